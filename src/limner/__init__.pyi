@@ -1,0 +1,2 @@
+from .errors import LimnerError as LimnerError
+from .face import Face as Face

@@ -1,0 +1,1 @@
+"""From pixels to faces: the finder, landmark estimation and shape fitting."""

@@ -1,0 +1,44 @@
+"""Errors whose message is written for the user. The command line prints them as one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class LimnerError(Exception):
+    """The base of every error that limner raises on purpose."""
+
+
+class UsageError(LimnerError, ValueError):
+    """An argument or option is wrong."""
+
+
+class ImageError(LimnerError, ValueError):
+    """An image cannot be read."""
+
+
+class FormatError(LimnerError, ValueError):
+    """A landmark file, table or manifest cannot be read."""
+
+
+class ModelError(LimnerError, ValueError):
+    """A model file is missing, damaged or of the wrong kind."""
+
+
+class NoFaceError(LimnerError, ValueError):
+    """A job that needs a face got none."""
+
+
+class MissingExtraError(LimnerError, ImportError):
+    """A feature needs an optional dependency."""
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Turn a failed import inside the block into one line that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{feature} needs the '{extra}' extra ({error.name} is missing). "
+            f'In limner\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Crops, alignment, shape models and the thin-plate spline."""

@@ -1,0 +1,49 @@
+"""The one thin-plate spline (Bookstein 1989)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """A smooth map of the plane that takes one set of points to another."""
+
+    knots: np.ndarray
+    weights: np.ndarray
+    centre: np.ndarray
+    scale: float
+
+    @classmethod
+    def fit(cls, source: np.ndarray, target: np.ndarray, *, smoothing: float = 1e-7) -> "Spline":
+        """The map from `(N, 2)` `source` points, not all on one line, to `target`.
+
+        `smoothing` trades exactness for less bending, whatever the points' scale. Any positive
+        value lets points coincide, as those of closed lips do.
+        """
+        source = np.asarray(source, dtype=np.float64)
+        centre = source.mean(axis=0)
+        scale = float(np.abs(source - centre).max())
+        knots = (source - centre) / scale
+        count = len(knots)
+        system = np.zeros((count + 3, count + 3))
+        system[:count] = _basis(knots, knots)
+        system[count:, :count] = system[:count, count:].T
+        system[np.diag_indices(count)] += smoothing
+        weights = np.linalg.solve(system, np.vstack([target, np.zeros((3, 2))]))
+        return cls(knots, weights, centre, scale)
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Map `(..., 2)` points."""
+        flat = (points.reshape(-1, 2) - self.centre) / self.scale
+        return (_basis(flat, self.knots) @ self.weights).reshape(points.shape)
+
+
+def _basis(points: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """For each point: r² log r² to every knot, then 1, x and y."""
+    squared = points @ (-2 * knots.T)
+    squared += (points**2).sum(axis=1)[:, None]
+    squared += (knots**2).sum(axis=1)
+    np.maximum(squared, 1e-20, out=squared)
+    squared *= np.log(squared)
+    return np.column_stack([squared, np.ones(len(points)), points])
