@@ -1,0 +1,1 @@
+"""The field's landmark formats, one module each. Their conventions end here."""
