@@ -1,0 +1,1 @@
+"""Scores of landmarks and of the face finder against labels, with their plots."""
