@@ -1,0 +1,1 @@
+"""From images and points: artist models, averages, signatures and style transfer."""
