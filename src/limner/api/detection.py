@@ -1,0 +1,161 @@
+"""Finding faces and their landmarks."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from limner.collection.parallel import available_cores, map_in_threads
+from limner.collection.walk import find_images
+from limner.errors import ImageError, UsageError
+from limner.face import Box, Face
+from limner.files import StrPath
+from limner.formats.record import Record
+from limner.formats.sidecar import read_sidecar
+from limner.images import ImageSource, Reduced, read_reduced
+
+if TYPE_CHECKING:
+    from limner.detection.detector import Detector, HeatMaps
+
+
+def detect(
+    image: ImageSource,
+    *,
+    boxes: ArrayLike | None = None,
+    model: StrPath = "accurate",
+    fit: str | None = None,
+    threads: int | None = None,
+    max_faces: int | None = None,
+) -> list[Face]:
+    """The faces in an image, largest first; an empty list if there is none.
+
+    Args:
+        image: a path, the bytes of a file, a PIL image or an RGB array.
+        boxes: your own `(x0, y0, x1, y1)` boxes. Each gives one face, in the same order.
+        model: "accurate", "fast", "cpr", or the path of a model.
+        fit: how points are taken from the heat maps; by default, the model's best way.
+        threads: the most threads to use.
+        max_faces: keep only this many of the largest faces.
+    """
+    _check_counts(threads=threads, max_faces=max_faces)
+    if boxes is not None and max_faces is not None:
+        raise UsageError("give boxes or max_faces, not both: every box gives one face")
+    detector = _detector(model, threads, fit)
+    scan = read_reduced(image)
+    own = None if boxes is None else _boxes_in(scan, boxes)
+    if own == []:
+        return []
+    faces = detector.detect(scan.pixels, boxes=own, max_faces=max_faces)
+    return [scan.to_full(face) for face in faces]
+
+
+def detect_many(
+    inputs: ImageSource | Iterable[ImageSource],
+    *,
+    model: StrPath = "accurate",
+    fit: str | None = None,
+    threads: int | None = None,
+    max_faces: int | None = None,
+) -> Iterator[Record]:
+    """One `Record` for each image, lazily and in order."""
+    _check_counts(threads=threads, max_faces=max_faces)
+    detector = _detector(model, 1, fit)
+
+    def sources() -> Iterator[ImageSource]:
+        for given in [inputs] if isinstance(inputs, str | os.PathLike | bytes) else inputs:
+            yield from find_images(given) if isinstance(given, str | os.PathLike) else [given]
+
+    def one(source: ImageSource) -> Record:
+        name = str(source) if isinstance(source, Path) else "<image>"
+        try:
+            scan = read_reduced(source)
+        except ImageError as error:
+            return Record(name, error=str(error))
+        faces = detector.detect(scan.pixels, max_faces=max_faces)
+        return Record(name, [scan.to_full(face) for face in faces], scan.width, scan.height)
+
+    return map_in_threads(one, sources(), threads or available_cores())
+
+
+def heatmaps(
+    image: ImageSource, face: Face, *, model: StrPath = "accurate", threads: int | None = None
+) -> "HeatMaps":
+    """The network's 68 heat maps for a face (`.maps`), and the square they cover (`.crop`)."""
+    _check_counts(threads=threads)
+    if not isinstance(face, Face):
+        raise UsageError(f"face must be one Face, such as detect(image)[0], not {face!r:.60}")
+    detector = _detector(model, threads, None)
+    scan = read_reduced(image)
+    found = detector.heatmaps(scan.pixels, scan.from_full(face))
+    scale_x, scale_y = 1 / _scale(scan)
+    if scale_x == scale_y == 1:
+        return found
+    x, y, side = (found.crop.x + 0.5) * scale_x, (found.crop.y + 0.5) * scale_y, found.crop.side
+    return replace(found, crop=replace(found.crop, x=x - 0.5, y=y - 0.5, side=side * scale_x))
+
+
+def faces_of(
+    source: ImageSource,
+    *,
+    redetect: bool = False,
+    model: StrPath = "accurate",
+    threads: int | None = None,
+) -> list[Face]:
+    """The faces in the landmark file beside an image, else those detected; largest first."""
+    if not redetect and isinstance(source, str | os.PathLike):
+        faces = read_sidecar(source)
+        if faces is not None:
+            return sorted(faces, key=lambda face: -face.area)
+    return detect(source, model=model, threads=threads)
+
+
+def _detector(model: StrPath, threads: int | None, fit: str | None) -> "Detector":
+    # Imported late: work from landmark files needs no inference engine.
+    from limner.detection.detector import get_detector
+
+    return get_detector(os.fspath(model), threads=threads, fit=fit)
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and not (isinstance(count, Integral) and count >= 1):
+            raise UsageError(f"{name} must be a whole number of at least 1, not {count!r}")
+
+
+def _scale(scan: Reduced) -> np.ndarray:
+    """The `(x, y)` factors from the full image to the pixels that were read."""
+    return np.divide(scan.pixels.shape[1::-1], (scan.width, scan.height))
+
+
+def _boxes_in(scan: Reduced, boxes: ArrayLike) -> list[Box]:
+    """A user's boxes, checked, in the pixels that were read."""
+    try:
+        edges = np.asarray(boxes, dtype=float)
+    except (TypeError, ValueError):
+        edges = np.zeros(1)
+    if edges.size and (edges.ndim > 2 or edges.shape[-1:] != (4,)):
+        raise UsageError(f"boxes must be a list of (x0, y0, x1, y1), not {boxes!r:.80}")
+    edges = edges.reshape(-1, 4)
+    for box in edges.tolist():
+        if fault := _fault(tuple(box), scan.width, scan.height):
+            raise UsageError(f"the box ({', '.join(f'{edge:g}' for edge in box)}) {fault}")
+    scale = np.tile(_scale(scan), 2)
+    return [tuple(box) for box in (edges * scale + (scale - 1) / 2).tolist()]
+
+
+def _fault(box: Box, width: int, height: int) -> str | None:
+    x0, y0, x1, y1 = box
+    if not all(abs(edge) < 100 * max(width, height) for edge in box):
+        return f"has an edge that is no number, or far outside the {width} x {height} image"
+    if x1 <= x0 or y1 <= y0:
+        return "is empty: boxes are (x0, y0, x1, y1), not (x, y, width, height)"
+    if x1 < 0 or y1 < 0 or x0 >= width or y0 >= height:
+        return f"lies outside the {width} x {height} image"
+    if max(x1 - x0, y1 - y0) <= 1:
+        return "is no larger than a pixel: boxes are in pixels, not fractions of the image"
+    return None
