@@ -1,0 +1,173 @@
+"""Correction and tuning: the steps of *The Face of Art* that follow the heat maps.
+
+Everything here is in crop units. See docs/paper.md for the method and where it departs from theirs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from limner.errors import UsageError
+from limner.geometry.shape_model import ShapeModel, load_shape_models
+from limner.markup import FEATURES, N_POINTS
+from limner.models import MODELS
+
+# For each variant, how many points, counted from the jaw's first, take their tuned positions.
+_TUNED = {
+    "E": 0,
+    "ECT": N_POINTS,
+    "ECpTp:jaw": FEATURES["jaw"].stop,
+    "ECpTp:out": FEATURES["right_brow"].stop,
+}
+FITS = tuple(_TUNED)
+DEFAULT_FIT = "E"
+
+SHAPES_FILE = "shapes.npz"
+WHOLE_FACE = "face"
+PATCH_SIDES = np.array([30, 30, 30, 20, 20]) / 256
+
+
+@dataclass(frozen=True)
+class Constants:
+    """How far to trust a heat map. `benchmarks/fitting.py` fits them on held-out training faces.
+
+    Attributes:
+        gain, power: a point's variance is `gain * (its map's variance in cells) ** power`.
+        detail: see `ShapeModel.explain`; the paper's steps have 0.
+        window: the variance of mean shift's Gaussian, as a multiple of the map's.
+    """
+
+    gain: float = 1e-5
+    power: float = 2.0
+    detail: float = 4.0
+    window: float = 4.0
+
+
+CONSTANTS = Constants()
+
+
+@cache
+def shipped_shape_models() -> dict[str, ShapeModel]:
+    """The model of the whole face, and one for each of `markup.FEATURES`."""
+    return load_shape_models(MODELS / SHAPES_FILE)
+
+
+def check_fit(fit: str) -> str:
+    """`fit`, if it names a variant."""
+    if fit not in FITS:
+        raise UsageError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
+    return fit
+
+
+def fit_points(
+    maps: np.ndarray,
+    points: np.ndarray,
+    spread: np.ndarray,
+    fit: str,
+    *,
+    constants: Constants = CONSTANTS,
+    models: Mapping[str, ShapeModel] | None = None,
+) -> np.ndarray:
+    """The `(68, 2)` points after the steps that `fit` names.
+
+    Args:
+        maps: `(68, S, S)`, each summing to 1.
+        points: `(68, 2)`, the maps' expected positions.
+        spread: `(68,)`, the maps' root mean square radii.
+    """
+    tuned = _TUNED[check_fit(fit)]
+    if not tuned:
+        return points
+    models = models or shipped_shape_models()
+    widths = _axis_variance(maps)
+    variance = constants.gain * (widths * maps.shape[-1] ** 2) ** constants.power
+    parts = {WHOLE_FACE: slice(None)} if fit == "ECT" else FEATURES
+    corrected = np.concatenate(
+        [
+            models[name].explain(points[part], variance[part], detail=constants.detail)
+            for name, part in parts.items()
+        ]
+    )
+    shape = corrected
+    for side in PATCH_SIDES:
+        centroids, _ = _mean_shift(maps, shape, constants.window * widths, side)
+        shape = models[WHOLE_FACE].explain(centroids, variance, detail=constants.detail)
+    corrected[:tuned] = shape[:tuned]
+    return corrected
+
+
+def fit_pinned(
+    maps: np.ndarray | None, points: np.ndarray, pins: Mapping[int, tuple[float, float]]
+) -> np.ndarray:
+    """Move some points, and let the rest of their features follow.
+
+    The others bend with their feature's shape model, and are drawn to their heat maps where these
+    have mass nearby. Pinned points land exactly; features without a pin stay as they are.
+
+    Args:
+        maps: `(68, S, S)`, or None to go by the shape model alone.
+        points: `(68, 2)`, as they were before the move.
+        pins: the new place of each pinned point, by its index.
+    """
+    if not all(0 <= index < N_POINTS for index in pins):
+        raise UsageError(f"pins must be indices from 0 to {N_POINTS - 1}, not {sorted(pins)}")
+    result, pinned = np.array(points, dtype=np.float64), np.zeros((N_POINTS, 1), bool)
+    for index, place in pins.items():
+        result[index], pinned[index] = place, True
+    for name, part in FEATURES.items():
+        if pinned[part].any():
+            own_maps = None if maps is None else maps[part]
+            model = shipped_shape_models()[name]
+            result[part] = _follow_pins(model, own_maps, points[part], result[part], pinned[part])
+    return result
+
+
+def _follow_pins(
+    model: ShapeModel,
+    maps: np.ndarray | None,
+    before: np.ndarray,
+    places: np.ndarray,
+    pinned: np.ndarray,
+) -> np.ndarray:
+    exact = np.full_like(places, 1e-8)
+    shape = model.follow(before, places, np.where(pinned, exact, np.inf))
+    if maps is not None:
+        widths = _axis_variance(maps)
+        for side in PATCH_SIDES:
+            centroids, mass = _mean_shift(maps, shape, CONSTANTS.window * widths, side)
+            variance = np.where(pinned, exact, widths / np.maximum(mass, 1e-9))
+            shape = model.follow(before, np.where(pinned, places, centroids), variance)
+    return np.where(pinned, places, shape)
+
+
+def _cell_centres(maps: np.ndarray) -> np.ndarray:
+    size = maps.shape[-1]
+    return (np.arange(size, dtype=np.float32) + 0.5) / size
+
+
+def _axis_variance(maps: np.ndarray) -> np.ndarray:
+    """`(N, 2)`: each map's variance along x and y, counting a cell's own width."""
+    cells = _cell_centres(maps)
+    ones = np.ones_like(cells)
+    marginals = np.stack([ones @ maps, maps @ ones], axis=1).astype(np.float64)
+    return marginals @ cells**2 - (marginals @ cells) ** 2 + 1 / (12 * len(cells) ** 2)
+
+
+def _mean_shift(
+    maps: np.ndarray, points: np.ndarray, variance: np.ndarray, side: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `(N, 2)` centroid and `(N, 1)` mass of each map's patch, under a Gaussian at its point.
+
+    A point whose patch is empty stays where it is.
+    """
+    cells = _cell_centres(maps)
+    offsets = cells - points[..., None].astype(np.float32)
+    # A patch is only a few cells wide, so a cell on its edge counts by the part inside.
+    inside = np.clip((side / 2 - np.abs(offsets)) * len(cells) + 0.5, 0, 1)
+    kernel = inside * np.exp(np.maximum(offsets**2 / (-2 * variance[..., None]), -30))
+    factors = np.stack([kernel, kernel * offsets], axis=2).astype(np.float32)
+    moments = factors[:, 1] @ maps @ factors[:, 0].swapaxes(1, 2)
+    mass = moments[:, 0, :1]
+    return points + moments[:, (0, 1), (1, 0)] / (mass + 1e-12), mass
