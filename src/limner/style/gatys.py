@@ -1,0 +1,179 @@
+"""Texture transfer by optimising VGG16's Gram matrices (Gatys et al. 2016), coarse to fine."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from limner.errors import UsageError, needs_extra
+
+with needs_extra("neural", "Gatys' method"):
+    import torch
+    from torch.nn import functional
+
+from limner.style.lbfgs import minimise
+from limner.style.vgg import VGG, gram, load_vgg
+
+# The deepest layer counts for little: it knows eyes and mouths, and would plant them in the sky.
+STYLE_WEIGHTS = {"conv1_1": 1.0, "conv2_1": 1.0, "conv3_1": 1.0, "conv4_1": 0.5, "conv5_1": 0.05}
+STYLE_LAYERS = tuple(STYLE_WEIGHTS)
+CONTENT_LAYER = "conv4_2"
+CONTENT_WEIGHT = 0.15
+RANGE_WEIGHT = 30.0
+STEPS = 40
+OCTAVE_GAINS = (1.0, 4.0, 12.0, 30.0)
+SMALLEST_LEVEL = 96  # px, as the side of a square of the same area
+
+
+def transfer(
+    contents: np.ndarray,
+    styles: Sequence[np.ndarray] | np.ndarray,
+    *,
+    second_styles: Sequence[np.ndarray] | np.ndarray | None = None,
+    blend: float = 0.5,
+    steps: int = STEPS,
+    content_weight: float = CONTENT_WEIGHT,
+    vgg: VGG | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> np.ndarray:
+    """Repaint each of `(N, H, W, 3)` uint8 `contents` in the style at the same index.
+
+    Args:
+        styles: N uint8 images, which are scaled to the contents' area. Styles of one size go
+            through the network together, which is faster on a GPU.
+        second_styles, blend: N more, and their share in the Gram matrices that are aimed at.
+        steps: how many are taken at full size; each coarser level takes half as many again.
+        vgg: by default `load_vgg(half=True)`.
+        progress: called after each step with the share of the work done. Raise in it to cancel.
+
+    Returns:
+        `(N, H, W, 3)` uint8. Nothing in the method is random.
+    """
+    if contents.ndim != 4 or len(contents) != len(styles):
+        raise UsageError(
+            f"give (N, H, W, 3) contents and N styles, not {contents.shape} and {len(styles)}"
+        )
+    vgg = vgg or load_vgg(half=True)
+    photos = vgg.tensor(contents)
+    mixture = [(1.0, _upload(vgg, styles))]
+    if second_styles is not None:
+        mixture = [(1 - blend, mixture[0][1]), (blend, _upload(vgg, second_styles))]
+
+    levels = _levels(*contents.shape[1:3], steps)
+    work, done = sum(math.prod(size) * count for size, count in levels), 0
+    images = _resize(photos, levels[0][0])
+    for size, count in levels:
+        target = _resize(photos, size)
+        loss = Loss(vgg, target, mixture, content_weight)
+        detail = target - _resize(_resize(target, images.shape[2:]), size)
+        start = _resize(images, size) + detail / 2
+        search = minimise(loss, start, first_step=0.02, precondition=_precondition)
+        for images in islice(search, count):  # noqa: B007
+            done += math.prod(size)
+            if progress:
+                progress(done / work)
+    return (images.clamp(0, 1) * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+
+
+class Loss:
+    """The loss of a batch, and its gradient.
+
+    With F the features and G their Gram matrix, P the photo's features and A the style's matrix:
+    `content_weight |F - P|² / |P|²` at one layer, plus `|G - A|² / |A|²` at five, plus a penalty
+    on values outside 0..1. The paper divides by constants; relative terms let one weight serve
+    every style.
+    """
+
+    def __init__(
+        self,
+        vgg: VGG,
+        photos: torch.Tensor,
+        mixture: Sequence[tuple[float, Sequence[torch.Tensor]]],
+        content_weight: float = CONTENT_WEIGHT,
+    ) -> None:
+        self.vgg = vgg
+        self.content = vgg.features(photos, [CONTENT_LAYER])[CONTENT_LAYER].float()
+        self.content_weight = content_weight / _energy(self.content).clamp(min=1e-6)
+        area = math.prod(photos.shape[2:])
+        parts = [(share, _style_grams(vgg, styles, area)) for share, styles in mixture]
+        self.grams = {
+            layer: torch.stack([share * grams[layer] for share, grams in parts]).sum(0)
+            for layer in STYLE_LAYERS
+        }
+        self.weights = {
+            layer: STYLE_WEIGHTS[layer] / _energy(aim).clamp(min=1e-6)
+            for layer, aim in self.grams.items()
+        }
+
+    def __call__(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        images = images.detach().requires_grad_()
+        with torch.enable_grad():
+            features = self.vgg.features(images, [*STYLE_LAYERS, CONTENT_LAYER])
+        # The gradients at the features are written out: autograd would take twice the products.
+        with torch.no_grad():
+            error = features[CONTENT_LAYER] - self.content
+            loss = self.content_weight * _energy(error)
+            slopes = {CONTENT_LAYER: error * (2 * self.content_weight.view(-1, 1, 1, 1))}
+            for layer, aim in self.grams.items():
+                values = features[layer].permute(0, 2, 3, 1)
+                flat = values.flatten(1, 2)
+                error = gram(features[layer]) - aim
+                loss += self.weights[layer] * _energy(error)
+                error *= self.weights[layer].view(-1, 1, 1) * (4 / flat.shape[1])
+                slopes[layer] = (flat @ error.to(flat.dtype)).view(values.shape).permute(0, 3, 1, 2)
+            excess, weight = images - images.clamp(0, 1), RANGE_WEIGHT / images[0].numel()
+        (gradient,) = torch.autograd.grad(
+            list(features.values()), images, [slopes[name].to(self.vgg.dtype) for name in features]
+        )
+        return loss + weight * _energy(excess), gradient + 2 * weight * excess
+
+
+def _energy(values: torch.Tensor) -> torch.Tensor:
+    return values.square().sum(tuple(range(1, values.ndim)))
+
+
+def _upload(vgg: VGG, styles: Sequence[np.ndarray] | np.ndarray) -> list[torch.Tensor]:
+    """The styles as one batch, or else as one batch each."""
+    if len({style.shape for style in styles}) == 1:
+        return [vgg.tensor(np.asarray(styles))]
+    return [vgg.tensor(style) for style in styles]
+
+
+def _style_grams(vgg: VGG, batches: Sequence[torch.Tensor], area: int) -> dict[str, torch.Tensor]:
+    grams: dict[str, list[torch.Tensor]] = {layer: [] for layer in STYLE_LAYERS}
+    for batch in batches:
+        scaled = _resize(batch, _scaled(batch.shape[2:], math.sqrt(area / batch[0, 0].numel())))
+        for layer, features in vgg.features(scaled, STYLE_LAYERS).items():
+            grams[layer].append(gram(features))
+    return {layer: torch.cat(matrices) for layer, matrices in grams.items()}
+
+
+def _levels(height: int, width: int, steps: int) -> list[tuple[tuple[int, ...], int]]:
+    """Each level's size and steps, coarsest first."""
+    halvings = int(math.log2(max(math.sqrt(height * width) / SMALLEST_LEVEL, 1)))
+    return [
+        (_scaled((height, width), 0.5**level), round(steps * 1.5**level))
+        for level in range(halvings, -1, -1)
+    ]
+
+
+def _scaled(size: Sequence[int], factor: float) -> tuple[int, ...]:
+    return tuple(max(round(side * factor), 1) for side in size)
+
+
+def _resize(images: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
+    if tuple(images.shape[2:]) == tuple(size):
+        return images
+    return functional.interpolate(images, tuple(size), mode="bicubic", antialias=True)
+
+
+def _precondition(gradient: torch.Tensor) -> torch.Tensor:
+    """Favour broad changes, and those of brightness: the network is too keen on the others."""
+    levels = [gradient + 2 * gradient.mean(1, keepdim=True)]
+    for _ in OCTAVE_GAINS[1:]:
+        levels.append(functional.avg_pool2d(levels[-1], 2, ceil_mode=True))
+    total = OCTAVE_GAINS[-1] * levels[-1]
+    for gain, level in zip(OCTAVE_GAINS[-2::-1], levels[-2::-1], strict=True):
+        total = gain * level + functional.interpolate(total, level.shape[2:], mode="bilinear")
+    return total
