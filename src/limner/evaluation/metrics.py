@@ -1,5 +1,6 @@
 """Measures of landmark error. Errors are in percent of a length taken from the true points."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -34,6 +35,13 @@ NORMALISERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
+def normaliser(name: str) -> Callable[[np.ndarray], np.ndarray]:
+    """The function of `NORMALISERS` with this name."""
+    if name not in NORMALISERS:
+        raise UsageError(f"by must be one of {', '.join(NORMALISERS)}, not {name!r}")
+    return NORMALISERS[name]
+
+
 def labelled_mean(values: np.ndarray, axis: int) -> np.ndarray:
     """The mean of the values that are not NaN; NaN, with no warning, where there are none."""
     with np.errstate(invalid="ignore"):
@@ -47,10 +55,8 @@ def point_errors(
 
     An error is NaN where either point is missing, and for a face that lacks that length.
     """
-    if by not in NORMALISERS:
-        raise UsageError(f"by must be one of {', '.join(NORMALISERS)}, not {by!r}")
     truth = np.asarray(truth, dtype=np.float64)
-    length = NORMALISERS[by](truth)[..., None]
+    length = normaliser(by)(truth)[..., None]
     return 100 * np.linalg.norm(predicted - truth, axis=-1) / np.where(length > 0, length, np.nan)
 
 
@@ -71,6 +77,8 @@ def failure_rate(errors: np.ndarray, limit: float = FAILURE_LIMIT) -> float:
 
 def bootstrap_interval(errors: np.ndarray, *, seed: int = 0) -> tuple[float, float]:
     """The 95% percentile interval of the mean, from 2,000 resamplings of the faces."""
+    if not len(errors):
+        return math.nan, math.nan
     rng = np.random.default_rng(seed)
     means = [errors[rng.integers(len(errors), size=len(errors))].mean() for _ in range(2000)]
     low, high = np.percentile(means, (2.5, 97.5)).tolist()
@@ -80,7 +88,7 @@ def bootstrap_interval(errors: np.ndarray, *, seed: int = 0) -> tuple[float, flo
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Spearman's correlation; NaN if either side is constant."""
     if len(first) < 2 or np.ptp(first) == 0 or np.ptp(second) == 0:
-        return float("nan")
+        return math.nan
     return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
 
 
@@ -95,8 +103,8 @@ def kl_divergence(truth: np.ndarray, predicted: np.ndarray) -> float:
 
     Both arguments are `(M, N, 2)`: M faces in one frame, of which it takes three to span a plane.
     """
-    if len(truth) < 3:
-        return float("nan")
+    if len(truth) < 3 or not truth.size:
+        return math.nan
     (true_mean, true_cov), (mean, cov) = _point_gaussians(truth), _point_gaussians(predicted)
     precision, gap = np.linalg.inv(cov), mean - true_mean
     trace = np.einsum("nij,nji->n", precision, true_cov)
