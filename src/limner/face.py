@@ -9,6 +9,9 @@ from limner.markup import N_POINTS
 
 Box = tuple[float, float, float, float]
 
+# How far the nose stands from the head's axis, in half-widths of the face.
+_NOSE_REACH = 1.3
+
 
 def bounding_box(points: np.ndarray) -> Box:
     """The tight `(x0, y0, x1, y1)` of `(N, 2)` points; missing (NaN) points are passed over."""
@@ -57,6 +60,11 @@ class Face:
         """The head's tilt in degrees, clockwise on the screen."""
         return float(np.degrees(head_tilt(self.points)))
 
+    @property
+    def turn(self) -> float:
+        """A rough figure for the head's turn in degrees; positive when it looks to the right."""
+        return float(np.degrees(head_turn(self.points)))
+
     def resized(self, scale_x: float, scale_y: float) -> "Face":
         """This face in the same image resized by these factors."""
         return replace(self, points=(self.points + 0.5) * (scale_x, scale_y) - 0.5)
@@ -81,3 +89,16 @@ def head_tilt(points: np.ndarray) -> float:
     """
     across, down = _TILT_WEIGHTS @ points
     return float(np.angle(across + 1j * down))
+
+
+def head_turn(points: np.ndarray) -> float:
+    """The turn of `(68, 2)` points in radians; positive when the face looks to the image's right.
+
+    It takes the head for a cylinder, so that the sine of the turn is the nose's offset from the
+    middle of the cheeks, in half-widths. An artist's own asymmetry counts as turn too.
+    """
+    tilt = head_tilt(points)
+    across = points @ (np.cos(tilt), np.sin(tilt))
+    left, right, nose = across[:4].mean(), across[13:17].mean(), across[[27, 28, 33]].mean()
+    offset = (2 * nose - left - right) / max(abs(right - left), 1e-6)
+    return float(np.arcsin(np.clip(offset / _NOSE_REACH, -1, 1)))

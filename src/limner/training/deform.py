@@ -1,0 +1,71 @@
+"""Geometric augmentation: give a face the proportions that an artist might."""
+
+import numpy as np
+
+from limner.geometry.crop import Crop
+from limner.markup import FEATURES, N_POINTS
+
+_INDEX = np.arange(N_POINTS)
+_EYES = [_INDEX[FEATURES[name]] for name in ("left_eye", "right_eye")]
+_BROWS = [_INDEX[FEATURES[name]] for name in ("left_brow", "right_brow")]
+_NOSE, _MOUTH = _INDEX[FEATURES["nose"]], _INDEX[FEATURES["mouth"]]
+
+# A step must leave at least this share of the way between any two points.
+_CLEARANCE = 0.4
+
+
+def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """New positions for `(68, 2)` points, to warp the image to by thin-plate spline.
+
+    As in *The Face of Art*, each feature is scaled and shifted on its own, and stops short of its
+    neighbours. Beyond the paper, noses grow longer too, and the whole head is stretched by bands.
+    """
+    crop = Crop.around(points)
+    shape = crop.to_units(points)
+
+    def factor(low: float, high: float) -> float:
+        return float(low * (high / low) ** rng.random())
+
+    eye_width = factor(0.75, 1.45)
+    eye_scale = np.array([eye_width, eye_width * factor(0.75, 1.45)])
+    apart, lower, brow_lift = rng.normal(0, (0.012, 0.012, 0.018))
+    for side, eye, brow in zip((-1, 1), _EYES, _BROWS, strict=True):
+        shift = rng.normal((side * apart, lower), 0.006)
+        _move(shape, np.concatenate([eye, brow]), (eye_width**0.5,) * 2, shift)
+        _move(shape, brow, (factor(0.85, 1.15), factor(0.7, 1.5)), (0, -brow_lift))
+        _move(shape, eye, eye_scale / eye_width**0.5, (0, 0))
+    _move(shape, _MOUTH, (factor(0.6, 1.45), factor(0.65, 1.45)), rng.normal(0, (0.01, 0.018)))
+    _move(shape, _NOSE, (factor(0.6, 1.6), factor(0.75, 1.3)), rng.normal(0, 0.01, 2))
+    return crop.to_image(_stretch_head(shape, rng))
+
+
+def _move(shape: np.ndarray, feature: np.ndarray, scale: object, shift: object) -> None:
+    """Scale and shift a feature in place: fully, by half, or not at all, as there is room."""
+    outside = np.ones(N_POINTS, bool)
+    outside[feature] = False
+    own = shape[feature]
+    step = (own - own.sum(axis=0) / len(own)) * (np.asarray(scale) - 1) + np.asarray(shift)
+    gaps = shape[outside].view(complex).T - own.view(complex)
+    closing = ((step.view(complex) * gaps.conj()).real / (np.abs(gaps) ** 2 + 1e-9)).max()
+    for share in (1.0, 0.5):
+        if share * closing < 1 - _CLEARANCE:
+            shape[feature] = own + share * step
+            return
+
+
+def _stretch_head(shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Give each level of the head its own height and width. It cannot fold."""
+    strength = rng.uniform(0.3, 1.3)
+    levels = np.linspace(0, 1, 5)
+    heights = np.exp(rng.normal(0, 0.2 * strength, 4) + rng.normal(0.04, 0.1 * strength))
+    widths = np.exp(np.cumsum(rng.normal(0, 0.11 * strength, 5)))
+    lean = np.cumsum(rng.normal(0, 0.012 * strength, 5))
+    x, y = shape[:, 0] - 0.5, shape[:, 1]
+    # Wide or narrow cheeks, round features that keep their size.
+    x = x * (1 + rng.uniform(-0.3, 0.6) * strength * np.abs(x))
+    return np.column_stack(
+        [
+            0.5 + x * np.interp(y, levels, widths / widths[2]) + np.interp(y, levels, lean),
+            np.interp(y, levels, np.concatenate([[0], np.cumsum(heights / 4)])),
+        ]
+    )
