@@ -1,3 +1,4 @@
+from .api.augment import augment as augment
 from .api.detection import detect as detect
 from .api.detection import detect_many as detect_many
 from .api.detection import heatmaps as heatmaps

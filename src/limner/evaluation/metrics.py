@@ -110,7 +110,7 @@ def kl_divergence(truth: np.ndarray, predicted: np.ndarray) -> float:
     trace = np.einsum("nij,nji->n", precision, true_cov)
     distance = np.einsum("ni,nij,nj->n", gap, precision, gap)
     volume = np.log(np.linalg.det(cov) / np.linalg.det(true_cov))
-    return float((trace + distance - 2 + volume).mean() / 2)
+    return max(0.0, float((trace + distance - 2 + volume).mean() / 2))
 
 
 def _point_gaussians(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
