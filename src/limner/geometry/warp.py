@@ -76,7 +76,7 @@ def resample(
 
 def look_up(image: np.ndarray, places: np.ndarray, kernel: int = cv2.INTER_LINEAR) -> np.ndarray:
     """The image's values at `(H, W, 2)` float32 places; beyond it, those of its edge."""
-    return cv2.remap(image, places, np.empty(0), kernel, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(image, places, None, kernel, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def pixel_grid(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
