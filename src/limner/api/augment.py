@@ -16,7 +16,7 @@ from limner.files import StrPath
 from limner.formats.pts import read_pts
 from limner.images import image_size, read_image
 from limner.progress import track
-from limner.training.copies import Copy, Recipe, claim_folder, cut_face, make_copies, plan_copies
+from limner.training.copies import Copy, Recipe, claim_folder, frame, make_copies, plan_copies
 
 MAX_COPIES = 1000
 
@@ -32,6 +32,7 @@ class Augmented:
         problems: one message for each file or face that was left out.
     """
 
+    recipe: Recipe
     copies: list[Copy]
     made: int
     planned: int
@@ -54,7 +55,7 @@ class Augmented:
         width = min(9, *map(len, shown))
         cells = []
         for row in shown:
-            cells.append(cut_face(row[0].source, row[0].face, size)[0])
+            cells.append(frame(row[0], self.recipe)[0])
             cells += [
                 draw_faces(read_image(copy.path), [read_pts(copy.path.with_suffix(".pts"))])
                 for copy in row[:width]
@@ -70,6 +71,7 @@ def augment(
     copies: int = 9,
     texture: str = "gatys",
     geometry: bool = True,
+    crop: bool = True,
     size: int = 256,
     steps: int | None = None,
     seed: int = 0,
@@ -87,14 +89,15 @@ def augment(
         styles: artworks without faces: files, folders or globs. Each copy takes one at random.
         texture: "gatys" (the paper's), "fast" (what training does on the fly) or "none".
         geometry: whether to change each face's proportions too.
-        size: the side of a copy, which is a square round the face.
+        crop: whether a copy shows a square round the face, or the whole image.
+        size: a copy's longer side.
         steps, batch: of Gatys' optimisation.
         weights, device: VGG16's safetensors file, and torch's device; by default the Hugging Face
             hub's file, and a GPU if there is one.
         minutes: stop after this long.
     """
     started = time.monotonic()
-    recipe = Recipe(texture, geometry, size, steps, seed)
+    recipe = Recipe(texture, geometry, crop, size, steps, seed)
     if not 1 <= copies <= MAX_COPIES or (batch is not None and batch < 1):
         raise UsageError(f"copies must be from 1 to {MAX_COPIES}, and batch at least 1")
     source, output = Path(labelled), Path(output)
@@ -120,7 +123,7 @@ def augment(
             break
     existing = [copy for copy in plan if copy.path.exists()]
     made = len(existing) - (len(plan) - len(missing))
-    return Augmented(existing, made, len(plan), list(dict.fromkeys(problems)))
+    return Augmented(recipe, existing, made, len(plan), list(dict.fromkeys(problems)))
 
 
 def _absolute(path: Path) -> Path:

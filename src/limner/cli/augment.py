@@ -21,7 +21,8 @@ def command(
         str, Option(help="gatys (the paper's), fast (as in training) or none.")
     ] = "gatys",
     geometry: Annotated[bool, Option(help="Change each face's proportions too.")] = True,
-    size: Annotated[int, Option(help="A copy's side in pixels.")] = 256,
+    crop: Annotated[bool, Option(help="Show a square round the face, not the whole image.")] = True,
+    size: Annotated[int, Option(help="A copy's longer side in pixels.")] = 256,
     steps: Annotated[int | None, Option(help="Steps of Gatys' optimisation.")] = None,
     seed: Annotated[int, Option(help="The same seed gives the same copies.")] = 0,
     batch: Annotated[int | None, Option(help="Copies optimised together.")] = None,
@@ -43,6 +44,7 @@ def command(
         copies=copies,
         texture=texture,
         geometry=geometry,
+        crop=crop,
         size=size,
         steps=steps,
         seed=seed,

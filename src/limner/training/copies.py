@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from limner.collection.parallel import available_cores, map_in_threads
@@ -27,7 +28,7 @@ MARGIN = 1.7
 SIZES = range(32, 2049)
 
 # Takes (N, S, S, 3) photos, a style for each, and a seed for each.
-Painter = Callable[[np.ndarray, np.ndarray, Sequence[int]], np.ndarray]
+Painter = Callable[[np.ndarray, Sequence[np.ndarray], Sequence[int]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,14 @@ class Recipe:
     Attributes:
         texture: "gatys" for the paper's optimisation, "fast" for `training.texture`, or "none".
         geometry: whether to give each copy other proportions, by `training.deform`.
-        size: a copy's side in pixels.
+        crop: whether a copy shows a square round the face, or the whole image.
+        size: a copy's longer side in pixels.
         steps: of Gatys' optimisation; by default, those of style transfer.
     """
 
     texture: str = "gatys"
     geometry: bool = True
+    crop: bool = True
     size: int = 256
     steps: int | None = None
     seed: int = 0
@@ -128,16 +131,18 @@ def make_copies(
         return
     paint, usual_batch = _painter(recipe, weights, device)
     threads = available_cores()
+    square = (recipe.size, recipe.size)
 
     def load(copy: Copy) -> tuple[Copy, np.ndarray, np.ndarray, np.ndarray] | ImageError:
         try:
-            photo, points = cut_face(copy.source, copy.face, recipe.size)
+            photo, points = frame(copy, recipe)
             return copy, photo, points, _square(copy.style, recipe.size) if copy.style else photo
         except ImageError as error:
             return error
 
-    def save(painted: tuple[Copy, np.ndarray, np.ndarray]) -> Copy:
-        copy, pixels, points = painted
+    def save(job: tuple[Copy, np.ndarray, np.ndarray, np.ndarray]) -> Copy:
+        copy, photo, points, painted = job
+        pixels = cv2.resize(painted, photo.shape[1::-1], interpolation=cv2.INTER_AREA)
         if recipe.geometry:
             moved = deform(points, np.random.default_rng(copy.seed))
             pixels, points = warp(pixels, points, moved), moved
@@ -151,16 +156,22 @@ def make_copies(
         yield from (item for item in loaded if isinstance(item, ImageError))
         if good := [item for item in loaded if not isinstance(item, ImageError)]:
             own, photos, points, styles = zip(*good, strict=True)
-            painted = paint(np.stack(photos), np.stack(styles), [copy.seed for copy in own])
-            yield from map_in_threads(save, zip(own, painted, points, strict=True), threads)
+            squares = np.stack([cv2.resize(photo, square) for photo in photos])
+            painted = paint(squares, styles, [copy.seed for copy in own])
+            yield from map_in_threads(save, zip(own, photos, points, painted, strict=True), threads)
 
 
-def cut_face(image: Path, face: Face, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The square that a face's copies show, and its points there."""
-    scan = read_reduced(image)
-    face = scan.from_full(face)
-    crop = Crop.from_box(face.box, margin=MARGIN)
-    return crop.cut(scan.pixels, size), crop.to_units(face.points) * size - 0.5
+def frame(copy: Copy, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+    """The part of its source that a copy shows, at the copy's size, and the points there."""
+    scan = read_reduced(copy.source)
+    if recipe.crop:
+        face = scan.from_full(copy.face)
+        crop = Crop.from_box(face.box, margin=MARGIN)
+        return crop.cut(scan.pixels, recipe.size), crop.to_units(face.points) * recipe.size - 0.5
+    full = np.array([scan.width, scan.height])
+    size = np.ceil(full * recipe.size / full.max()).astype(int)
+    pixels = cv2.resize(scan.pixels, size.tolist(), interpolation=cv2.INTER_AREA)
+    return pixels, copy.face.resized(*size / full).points
 
 
 def _square(style: Path, size: int) -> np.ndarray:
@@ -181,14 +192,16 @@ def _painter(recipe: Recipe, weights: StrPath | None, device: str | None) -> tup
 
     vgg = load_vgg(weights, device=device, half=True)
 
-    def paint(photos: np.ndarray, styles: np.ndarray, seeds: Sequence[int]) -> np.ndarray:
+    def paint(photos: np.ndarray, styles: Sequence[np.ndarray], seeds: Sequence[int]) -> np.ndarray:
         return gatys.transfer(photos, styles, steps=recipe.steps or gatys.STEPS, vgg=vgg)
 
     at_256_px = 2 if vgg.device.type == "cpu" else 32
     return paint, max(1, min(at_256_px, at_256_px * 256**2 // recipe.size**2))
 
 
-def _paint_fast(photos: np.ndarray, styles: np.ndarray, seeds: Sequence[int]) -> np.ndarray:
+def _paint_fast(
+    photos: np.ndarray, styles: Sequence[np.ndarray], seeds: Sequence[int]
+) -> np.ndarray:
     with needs_extra("neural", "Texture augmentation"):
         import torch
     from limner.training.texture import restyle
