@@ -1,20 +1,24 @@
 """The one image reader and writer. Pixels are `(H, W, 3)` sRGB `uint8`, as a viewer shows them."""
 
+from limner.images.containers import IMAGE_SUFFIXES, container_of
 from limner.images.reading import (
-    IMAGE_SUFFIXES,
+    MAX_PIXELS,
     ImageSource,
-    Reduced,
     count_pages,
     image_size,
     read_image,
     read_reduced,
 )
-from limner.images.writing import encode_image, write_image
+from limner.images.reduction import Reduced
+from limner.images.writing import check_image_path, encode_image, write_image
 
 __all__ = [
     "IMAGE_SUFFIXES",
+    "MAX_PIXELS",
     "ImageSource",
     "Reduced",
+    "check_image_path",
+    "container_of",
     "count_pages",
     "encode_image",
     "image_size",

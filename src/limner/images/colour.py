@@ -1,0 +1,74 @@
+"""From any colour space and profile to sRGB, and from alpha to a white ground."""
+
+import io
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from limner.images.stored import CHANNELS, Samples
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
+
+
+def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
+    """RGB, on white where the samples have alpha; or, with `keep_alpha`, RGBA."""
+    values, space, profile = samples
+    channels = CHANNELS[space]
+    if values.shape[2] == channels:
+        return _convert(values, space, profile)
+    rgba = np.dstack([_convert(values[..., :channels], space, profile), values[..., channels]])
+    return rgba if keep_alpha else on_white(rgba)
+
+
+def on_white(rgba: np.ndarray) -> np.ndarray:
+    """`(H, W, 4)` pixels laid on a white ground."""
+    from PIL import Image
+
+    image = Image.fromarray(rgba)
+    ground = Image.new("RGB", image.size, "white")
+    ground.paste(image, mask=image)
+    return np.array(ground)
+
+
+def _convert(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarray:
+    transform = transform_of(space, profile)
+    if transform is None and space == "RGB":
+        return values
+    if space == "L":
+        greys = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
+        return _apply(transform, greys, space)[0].take(values[..., 0], axis=0)
+    return _apply(transform, values, space)
+
+
+def _apply(transform: "ImageCmsTransform | None", values: np.ndarray, space: str) -> np.ndarray:
+    from PIL import Image
+
+    if space == "LAB":  # Pillow takes a and b signed
+        values = values ^ np.array([0, 128, 128], np.uint8)
+    image = Image.frombytes(space, values.shape[1::-1], np.ascontiguousarray(values).data)
+    return np.array(transform.apply(image) if transform else image.convert("RGB"))
+
+
+@lru_cache(maxsize=8)
+def transform_of(space: str, profile: bytes | None) -> "ImageCmsTransform | None":
+    """The way to sRGB; None if the profile is missing, unusable (as viewers have it) or sRGB."""
+    if not profile and space != "LAB":
+        return None
+    from PIL import ImageCms
+
+    source = ImageCms.createProfile("LAB") if space == "LAB" else io.BytesIO(profile or b"")
+    # Optimised, a grey profile is off in the shadows; it is applied to only 256 values.
+    flags = ImageCms.Flags.NOOPTIMIZE if space == "L" else ImageCms.Flags.NONE
+    try:
+        transform = ImageCms.buildTransform(
+            source, ImageCms.createProfile("sRGB"), space, "RGB", flags=flags
+        )
+    except ImageCms.PyCMSError:
+        return None
+    if space == "RGB":
+        cube = np.mgrid[0:256:17, 0:256:17, 0:256:17].T.reshape(1, -1, 3)
+        if np.abs(_apply(transform, cube.astype(np.uint8), space) - cube).max() <= 1:
+            return None
+    return transform

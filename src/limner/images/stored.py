@@ -1,0 +1,35 @@
+"""What every decoder hands over: a header at once, and samples on request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+# Colour spaces, by Pillow's names, and how many channels each has.
+CHANNELS = {"L": 1, "RGB": 3, "LAB": 3, "CMYK": 4}
+
+
+class Samples(NamedTuple):
+    """`(H, W, C)` uint8 values in a colour space; a channel beyond the space's own is alpha."""
+
+    values: np.ndarray
+    space: str = "RGB"
+    profile: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An image as it is stored: not yet decoded, converted or turned upright.
+
+    Attributes:
+        decode: given `step`, the averages of the whole blocks of `step` x `step` pixels.
+        orientation: as in EXIF, 1 to 8.
+        halvings: how many times the decoder can halve the image at less cost than decoding it.
+    """
+
+    width: int
+    height: int
+    decode: Callable[[int], Samples]
+    orientation: int = 1
+    halvings: int = 0
