@@ -4,6 +4,8 @@ from .api.detection import detect_many as detect_many
 from .api.detection import heatmaps as heatmaps
 from .api.evaluate import evaluate as evaluate
 from .api.evaluate import evaluate_finder as evaluate_finder
+from .api.stylizing import Stylist as Stylist
+from .api.stylizing import stylize as stylize
 from .errors import LimnerError as LimnerError
 from .face import Face as Face
 from .formats.record import Record as Record

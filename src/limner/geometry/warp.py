@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import cv2
@@ -15,8 +16,8 @@ from limner.geometry.spline import Spline
 Mapping = Callable[[np.ndarray], np.ndarray]
 
 TILE = 256
-COARSEST_STEP = 32
-TOLERANCE = 0.1  # px: how far the interpolated map may stray from the exact one
+COARSEST_STEP, FINEST_STEP = 32, 3
+TOLERANCE = 0.2  # px: how far the interpolated map may stray from the exact one
 _NATIVE_TYPES = (np.uint8, np.uint16, np.int16, np.float32)
 
 
@@ -50,7 +51,9 @@ def warp(
         raise UsageError("new_points must hold at least three points that are not on one line")
     shrink = math.sqrt(old.var(axis=0).sum() / new.var(axis=0).sum())
     halvings = math.ceil(math.log2(max(shrink / 1.6, 1)))
-    return resample(image, Spline.fit(new, old), shape=shape, halvings=halvings)
+    return resample(
+        image, partial(in_batches, Spline.fit(new, old)), shape=shape, halvings=halvings
+    )
 
 
 def resample(
@@ -74,9 +77,22 @@ def resample(
     return result
 
 
-def look_up(image: np.ndarray, places: np.ndarray, kernel: int = cv2.INTER_LINEAR) -> np.ndarray:
-    """The image's values at `(H, W, 2)` float32 places; beyond it, those of its edge."""
-    return cv2.remap(image, places, None, kernel, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+def in_batches(mapping: Mapping, places: np.ndarray) -> np.ndarray:
+    """`mapping(places)`, a few at a time: a spline is twice as fast while it fits the cache."""
+    flat = places.reshape(-1, 2)
+    batches = np.array_split(flat, len(flat) // 256 + 1)
+    return np.concatenate([mapping(batch) for batch in batches]).reshape(places.shape)
+
+
+def look_up(
+    image: np.ndarray,
+    places: np.ndarray,
+    kernel: int = cv2.INTER_LINEAR,
+    *,
+    border: int = cv2.BORDER_REPLICATE,
+) -> np.ndarray:
+    """The image's values at `(H, W, 2)` float32 places; beyond it, by default, its edge's."""
+    return cv2.remap(image, places, None, kernel, borderMode=border)  # type: ignore[call-overload]
 
 
 def pixel_grid(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -101,9 +117,9 @@ def _tile_grid(
         grid = mapping(nodes)
         # Linear interpolation errs by an eighth of the second difference.
         error = max(np.abs(np.diff(grid, 2, axis)).max() for axis in (0, 1)) / 8
-        if error <= TOLERANCE or step <= 2:
+        if error <= TOLERANCE or step <= FINEST_STEP:
             return nodes, grid, step
-        step = max(2, min(int(step * math.sqrt(TOLERANCE / error) * 0.7), step // 2))
+        step = max(FINEST_STEP, int(step * min(0.6 * math.sqrt(TOLERANCE / error), 0.5)))
 
 
 def _sample(

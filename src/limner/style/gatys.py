@@ -21,6 +21,7 @@ STYLE_LAYERS = tuple(STYLE_WEIGHTS)
 CONTENT_LAYER = "conv4_2"
 CONTENT_WEIGHT = 0.15
 RANGE_WEIGHT = 30.0
+LIKENESS_WEIGHT = 400.0
 STEPS = 40
 OCTAVE_GAINS = (1.0, 4.0, 12.0, 30.0)
 SMALLEST_LEVEL = 96  # px, as the side of a square of the same area
@@ -32,6 +33,7 @@ def transfer(
     *,
     second_styles: Sequence[np.ndarray] | np.ndarray | None = None,
     blend: float = 0.5,
+    likeness: np.ndarray | None = None,
     steps: int = STEPS,
     content_weight: float = CONTENT_WEIGHT,
     vgg: VGG | None = None,
@@ -43,6 +45,7 @@ def transfer(
         styles: N uint8 images, which are scaled to the contents' area. Styles of one size go
             through the network together, which is faster on a GPU.
         second_styles, blend: N more, and their share in the Gram matrices that are aimed at.
+        likeness: `(N, H, W)` in 0..1: where the contents' own drawing is to be kept, as on eyes.
         steps: how many are taken at full size; each coarser level takes half as many again.
         vgg: by default `load_vgg(half=True)`.
         progress: called after each step with the share of the work done. Raise in it to cancel.
@@ -60,12 +63,16 @@ def transfer(
     if second_styles is not None:
         mixture = [(1 - blend, mixture[0][1]), (blend, _upload(vgg, second_styles))]
 
+    masks = None if likeness is None else torch.tensor(likeness[:, None], device=vgg.device)
+
     levels = _levels(*contents.shape[1:3], steps)
     work, done = sum(math.prod(size) * count for size, count in levels), 0
     images = _resize(photos, levels[0][0])
     for size, count in levels:
         target = _resize(photos, size)
-        loss = Loss(vgg, target, mixture, content_weight)
+        loss = Loss(
+            vgg, target, mixture, content_weight, None if masks is None else _resize(masks, size)
+        )
         detail = target - _resize(_resize(target, images.shape[2:]), size)
         start = _resize(images, size) + detail / 2
         search = minimise(loss, start, first_step=0.02, precondition=_precondition)
@@ -82,7 +89,7 @@ class Loss:
     With F the features and G their Gram matrix, P the photo's features and A the style's matrix:
     `content_weight |F - P|² / |P|²` at one layer, plus `|G - A|² / |A|²` at five, plus a penalty
     on values outside 0..1. The paper divides by constants; relative terms let one weight serve
-    every style.
+    every style. Where a `likeness` mask asks for it, changes to the photo's fine detail cost too.
     """
 
     def __init__(
@@ -91,8 +98,10 @@ class Loss:
         photos: torch.Tensor,
         mixture: Sequence[tuple[float, Sequence[torch.Tensor]]],
         content_weight: float = CONTENT_WEIGHT,
+        likeness: torch.Tensor | None = None,
     ) -> None:
-        self.vgg = vgg
+        self.vgg, self.photos = vgg, photos
+        self.likeness = None if likeness is None else LIKENESS_WEIGHT * likeness**2
         self.content = vgg.features(photos, [CONTENT_LAYER])[CONTENT_LAYER].float()
         self.content_weight = content_weight / _energy(self.content).clamp(min=1e-6)
         area = math.prod(photos.shape[2:])
@@ -126,7 +135,18 @@ class Loss:
         (gradient,) = torch.autograd.grad(
             list(features.values()), images, [slopes[name].to(self.vgg.dtype) for name in features]
         )
-        return loss + weight * _energy(excess), gradient + 2 * weight * excess
+        loss, gradient = loss + weight * _energy(excess), gradient + 2 * weight * excess
+        if self.likeness is not None:
+            change = _detail(images.detach() - self.photos)
+            weighted = self.likeness * change / images[0].numel()
+            loss += (weighted * change).sum((1, 2, 3))
+            gradient += 2 * _detail(weighted)
+        return loss, gradient
+
+
+def _detail(images: torch.Tensor) -> torch.Tensor:
+    """What a box blur takes away. The operator is symmetric, so it is its own adjoint."""
+    return images - functional.avg_pool2d(images, 7, stride=1, padding=3)
 
 
 def _energy(values: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,175 @@
+"""A photo in a painting's palette and local contrast, region by region (after Shih et al. 2014)."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from limner.geometry.mean_face import mean_face
+from limner.geometry.spline import Spline
+from limner.geometry.warp import look_up
+from limner.style.portrait import STEADY_POINTS, FaceMaps, Portrait
+from limner.style.regions import SKIN
+from limner.style.tones import blur, plane, side, times, to_bytes, weighted_mean
+
+LEVELS = np.arange(256.0)
+CHART = 96  # px: the side of a picture of the mean face
+
+
+@dataclass(frozen=True)
+class Licence:
+    """How far a region may depart from the photo: complexion and hair are part of a likeness.
+
+    Attributes:
+        pull, reach: the share of the way that its brightness goes to the painting's; at most.
+        contrast: the least share of its contrast that stays.
+        own_hue: the share of its changes of hue that stay.
+    """
+
+    pull: float
+    reach: float
+    contrast: float
+    own_hue: float
+
+
+# Skin, hair, clothes, background; then the same where only one of the two images has a face.
+MATCHED = (
+    Licence(0.65, 45, 0.7, 0.5),
+    Licence(0.4, 18, 0.7, 0.35),
+    Licence(0.5, 25, 0.65, 0.25),
+    Licence(0.85, 110, 0.45, 0.15),
+)
+UNMATCHED = (Licence(0.3, 30, 0.8, 0.7), *[Licence(0.1, 30, 0.6, 0.7)] * 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Palette:
+    """A region's mean brightness, its `(256, 2)` mean hues by brightness, and their spreads."""
+
+    mean: float
+    spread: float
+    hues: np.ndarray
+    hue_spread: float
+
+    @classmethod
+    def of(cls, tones: np.ndarray, weights: np.ndarray) -> "Palette":
+        """From `(N, 3)` tones and their positive weights."""
+        levels = tones[:, 0].clip(0, 255).astype(int)
+        weights = weights / weights.sum()
+        mean = float(weights @ levels)
+        spread = float(np.sqrt(weights @ (levels - mean) ** 2)) + 2
+        sums = np.stack([np.bincount(levels, weights * v, 256) for v in (1, *tones.T[1:])], axis=1)
+        # The kernel's long tails give hues to levels that the region lacks.
+        kernel = 1 / (1 + ((LEVELS[:, None] - LEVELS) / (0.7 * spread + 5)) ** 2)
+        near = (kernel * kernel * kernel) @ sums
+        hues = near[:, 1:] / near[:, :1]
+        hue_spread = np.sqrt((weights @ (tones[:, 1:] - hues[levels]) ** 2).sum())
+        return cls(mean, spread, hues.astype(np.float32), float(hue_spread))
+
+
+def recolour(photo: Portrait, painting: Portrait) -> np.ndarray:
+    """The photo's tones in the painting's palette: skin from skin, background from background."""
+    (*own, own_whole), (*theirs, their_whole) = _palettes(photo), _palettes(painting)
+    matched = bool(photo.faces and painting.faces)
+    gain = np.clip(their_whole.spread / own_whole.spread, 0.5, 1.2)
+    middle = 0.7 * their_whole.mean + 0.3 * own_whole.mean
+    levels = to_bytes(photo.tones[..., 0])
+    mapped = np.zeros((*levels.shape, 4), np.float32)
+    for region, share in enumerate(cv2.split(photo.regions)):
+        mine = own[region]
+        start = mine.mean if region == SKIN else middle + gain * (mine.mean - own_whole.mean)
+        other, licence = (theirs[region], MATCHED) if matched else (their_whole, UNMATCHED)
+        table = _table(mine, other, start, licence[region], by_rank=region == SKIN)
+        mapped += times(table.take(levels, axis=0), share)
+    light, blue, red, keep = cv2.split(mapped)
+    tones = cv2.merge([light, blue + keep * photo.tones[..., 1], red + keep * photo.tones[..., 2]])
+    if matched:
+        model = _Model.of(painting, theirs[SKIN])
+        for face in photo.faces:
+            model.apply(tones[face.window], face, photo.features[face.window])
+    elif photo.faces:
+        # With no painted skin to go by, skin keeps some of its hue, if the painting has any.
+        own_share = photo.regions[..., SKIN] * min(their_whole.hue_spread / 25, 0.6)
+        tones += times(photo.tones - tones, 0 * own_share, own_share, own_share)
+    return tones
+
+
+def _palettes(portrait: Portrait) -> list[Palette]:
+    """Those of the four regions, then the whole image's, which stands in for a missing region."""
+    step = max(int(side(portrait.tones.shape) / 100), 1)
+    tones = portrait.tones[::step, ::step].reshape(-1, 3).astype(float)
+    shares = portrait.regions[::step, ::step].reshape(-1, 4).T.astype(float)
+    weights = (*(shares * shares * shares), np.ones(len(tones)))
+    return [Palette.of(tones, each + 0.01 * each.mean() + 1e-5) for each in weights]
+
+
+def _table(
+    mine: Palette, other: Palette, start: float, licence: Licence, *, by_rank: bool
+) -> np.ndarray:
+    """For each of 256 levels: the new brightness, two hues, and the share of the old hue to add."""
+    mean = start + licence.reach * np.tanh(licence.pull * (other.mean - start) / licence.reach)
+    gain = np.clip(other.spread / mine.spread, licence.contrast, 1.2)
+    light = mean + gain * (LEVELS - mine.mean)
+    # Shadows and highlights are squeezed, not clipped.
+    light = 6 + 12 * (np.logaddexp(0, (light - 6) / 12) - np.logaddexp(0, (light - 250) / 12))
+    # Skin that is darker than the painted skin should not take the hue of its deepest shadows.
+    rank = (light + 0.5 * by_rank * (other.mean - mean)).clip(0, 255).astype(int)
+    dimming = np.sqrt(np.minimum((light + 20) / (rank + 20), 1))
+    keep = min(licence.own_hue, other.hue_spread / (mine.hue_spread + 1))
+    hues = other.hues[rank] * dimming[:, None] - keep * mine.hues
+    return np.column_stack([light, hues, np.full(256, keep)]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """What a painted face lends to a photographed one.
+
+    Attributes:
+        tints: on the mean face, its departures from its own palette, such as blush or a green
+            shadow; and their mirror image.
+        contrast: how boldly its features are drawn.
+        lips: the tones of its lips.
+    """
+
+    tints: tuple[np.ndarray, np.ndarray]
+    contrast: float
+    lips: np.ndarray
+
+    @classmethod
+    def of(cls, painting: Portrait, skin: Palette) -> "_Model":
+        face = painting.faces[0]
+        tones, features = painting.tones[face.window], painting.features[face.window]
+        usual = np.column_stack([np.full(256, skin.mean, np.float32), skin.hues])
+        tint = tones - usual.take(to_bytes(tones[..., 0]), axis=0)
+        bare = painting.regions[face.window][..., SKIN] * (1 - features) ** 2
+        sigma = 0.025 * face.size
+        tint = times(blur(times(tint, bare), sigma), 1 / (blur(bare, sigma) + 0.05))
+        spline = Spline.fit(mean_face()[STEADY_POINTS], face.points[STEADY_POINTS], smoothing=1e-2)
+        chart = look_up(tint, spline((plane((CHART, CHART)) + 0.5) / CHART).astype(np.float32))
+        lips = weighted_mean(tones, face.lips * (1 - face.whites))
+        return cls((chart, cv2.flip(chart, 1)), _drawing(tones, face, features)[1], lips)
+
+    def apply(self, tones: np.ndarray, face: FaceMaps, features: np.ndarray) -> None:
+        """Change the window of one face, in place."""
+        # Of the painted face and its mirror image, take the one that is lit from the same side.
+        shading = (tones[..., 0] - weighted_mean(tones[..., 0], face.face)) * face.face
+        options = [look_up(chart, face.places * CHART - 0.5) for chart in self.tints]
+        tint = max(options, key=lambda option: float(np.vdot(option[..., 0], shading)))
+        tones += times(tint, 0.25 * face.face, 0.8 * face.face, 0.8 * face.face)
+
+        band, contrast = _drawing(tones, face, features)
+        gain = min(max(self.contrast / contrast - 1, 0.1), 0.7)
+        tones[..., 0] += gain * np.minimum(band, 0.3 * band) * features
+
+        lips = face.lips * (1 - face.whites)
+        shift = (self.lips - weighted_mean(tones, lips)) * (0.2, 0.7, 0.7)
+        tones += cv2.merge([lips * float(channel) for channel in shift])
+        pale = 0.5 * face.whites
+        tones -= times(tones, 0 * pale, pale, pale)
+
+
+def _drawing(tones: np.ndarray, face: FaceMaps, features: np.ndarray) -> tuple[np.ndarray, float]:
+    """The band of brightness in which features are drawn, and its strength on them."""
+    light = tones[..., 0].copy()
+    band = blur(light, 0.006 * face.size) - blur(light, 0.05 * face.size)
+    return band, float(np.sqrt(weighted_mean(band**2, features**2))) + 1

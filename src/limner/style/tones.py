@@ -1,0 +1,92 @@
+"""Colour as brightness and two hues, and the filters that the texture methods share."""
+
+import math
+
+import cv2
+import numpy as np
+
+from limner.geometry.warp import pixel_grid
+
+# JPEG's YCbCr without its offsets: linear, so that it commutes with blurring and blending.
+_TO_TONES = np.array(
+    [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]]
+)
+_TO_RGB = np.linalg.inv(_TO_TONES)
+
+
+def to_tones(pixels: np.ndarray) -> np.ndarray:
+    """RGB as float32 brightness (0 to 255), blueness and redness (0 in grey)."""
+    return cv2.transform(pixels.astype(np.float32), _TO_TONES)
+
+
+def to_pixels(tones: np.ndarray) -> np.ndarray:
+    """The inverse of `to_tones`, clipped to uint8."""
+    return to_bytes(cv2.transform(tones, _TO_RGB))
+
+
+def to_bytes(values: np.ndarray) -> np.ndarray:
+    """Values rounded and clipped to uint8."""
+    return cv2.convertScaleAbs(cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1])
+
+
+def resize(image: np.ndarray, shape: tuple[int, ...], *, sharp: bool = False) -> np.ndarray:
+    """The image at `(height, width)`: averaged if it shrinks, else linear, or cubic if `sharp`."""
+    if image.shape[:2] == shape[:2]:
+        return image
+    growing = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
+    kernel = cv2.INTER_AREA if math.prod(shape[:2]) < math.prod(image.shape[:2]) else growing
+    return cv2.resize(image, (shape[1], shape[0]), interpolation=kernel)
+
+
+def scaled(shape: tuple[int, ...], factor: float) -> tuple[int, int]:
+    """`(height, width)` times `factor`, and at least one pixel."""
+    return max(round(shape[0] * factor), 1), max(round(shape[1] * factor), 1)
+
+
+def side(shape: tuple[int, ...]) -> float:
+    """The side of the square with the area of `(height, width)`."""
+    return math.sqrt(shape[0] * shape[1])
+
+
+def fitted(shape: tuple[int, ...], new_side: float) -> tuple[int, int]:
+    """`(height, width)` scaled to the area of a square; a thin strip, to three times its side."""
+    return scaled(shape, new_side / max(side(shape), max(shape[:2]) / 3))
+
+
+def resize_points(points: np.ndarray, shape: tuple[int, ...], new: tuple[int, ...]) -> np.ndarray:
+    """Where `(..., 2)` points of an image lie once it is resized."""
+    return (points + 0.5) * np.divide(new[1::-1], shape[1::-1]) - 0.5
+
+
+def plane(shape: tuple[int, ...]) -> np.ndarray:
+    """The float32 `(x, y)` of every pixel."""
+    return pixel_grid(*(np.arange(length, dtype=np.float32) for length in shape[1::-1]))
+
+
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur whose cost does not grow with `sigma`."""
+    if sigma <= 3:
+        return cv2.GaussianBlur(image, (2 * math.ceil(2.5 * sigma) + 1,) * 2, sigma)
+    height, width = image.shape[:2]
+    half = cv2.resize(image, ((width + 1) // 2, (height + 1) // 2))
+    return resize(blur(half, sigma / 2), image.shape)
+
+
+def mix(under: np.ndarray, over: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+    """Lay one float32 image over another, through an `(H, W)` float32 opacity."""
+    return cv2.blendLinear(under, over, 1 - opacity, opacity)
+
+
+def times(image: np.ndarray, *factors: np.ndarray) -> np.ndarray:
+    """An image times one `(H, W)` factor, or one for each channel. Broadcasting is much slower."""
+    return image * cv2.merge(factors * (image.shape[2] // len(factors)))
+
+
+def energy(image: np.ndarray) -> np.ndarray:
+    """The `(H, W)` sum of the squares of an image's channels."""
+    return cv2.transform(image * image, np.ones((1, image.shape[2]), np.float32))
+
+
+def weighted_mean(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mean of each channel under `(H, W)` weights; 0 if they are all 0."""
+    return weights.ravel() @ image.reshape(weights.size, *image.shape[2:]) / (weights.sum() + 1e-6)
