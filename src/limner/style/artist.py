@@ -1,7 +1,7 @@
 """An artist model: a Gaussian over how an artist's faces depart from the mean natural face.
 
-It follows *The Face of Art* (Yaniv, Newman and Shamir 2019), with two departures: head pose is taken
-out first, and the covariance is shrunk. `plain=True` gives the paper's offsets.
+It follows *The Face of Art* (Yaniv, Newman and Shamir 2019), with two departures: head pose is
+taken out first, and the covariance is shrunk. `plain=True` gives the paper's offsets.
 """
 
 import json
@@ -20,7 +20,7 @@ from limner.geometry.mean_face import mean_face
 from limner.markup import N_POINTS, NOSE_TIP
 from limner.models import MODELS
 from limner.style.natural import mirror, natural_face
-from limner.style.proportions import PROPORTIONS, Departure, percent_changes
+from limner.style.proportions import Departure, percent_changes, ranked_departures
 
 BUILT_IN = MODELS / "artists"
 FILE_KIND, FILE_VERSION = "limner-artist", 1
@@ -188,9 +188,7 @@ class Artist:
         margins = stdtrit(max(self.n_faces - 1, 1), 0.975) * spread / np.sqrt(self.n_faces)
         usual = percent_changes(_principal_modes(natural_face().covariance), self.natural)
         strengths = np.abs(changes) / np.linalg.norm(usual, axis=0)
-        rows = np.column_stack([changes, changes - margins, changes + margins, strengths]).tolist()
-        found = [Departure(name, *row) for name, row in zip(PROPORTIONS, rows, strict=True)]
-        return sorted(found, key=lambda departure: -departure.strength)
+        return ranked_departures(changes, margins, strengths)
 
 
 def distances(artists: Sequence[Artist]) -> np.ndarray:

@@ -29,6 +29,10 @@ class Proportion:
         weights[list(self.end), self.axis] = 1 / len(self.end)
         return weights.ravel()
 
+    def describe(self, percent: float) -> str:
+        """Such as "nose 18% longer"."""
+        return f"{self.subject} {abs(percent):.0f}% {self.more if percent > 0 else self.less}"
+
 
 PROPORTIONS = {
     "face_length": Proportion("face", "longer", "shorter", Y, [27], [8]),
@@ -36,7 +40,7 @@ PROPORTIONS = {
     "jaw_width": Proportion("jaw", "wider", "narrower", X, [4, 5], [11, 12]),
     "chin_length": Proportion("chin", "longer", "shorter", Y, [57], [8]),
     "brow_height": Proportion("brows", "higher", "lower", Y, [19, 24], [36, 39, 42, 45]),
-    "eye_width": Proportion("eyes", "wider", "narrower", X, [36, 42], [39, 45]),
+    "eye_width": Proportion("eyes", "larger across", "smaller across", X, [36, 42], [39, 45]),
     "eye_opening": Proportion(
         "eyes", "more open", "less open", Y, [37, 38, 43, 44], [40, 41, 46, 47]
     ),
@@ -75,11 +79,14 @@ class Departure:
         return self.low > 0 or self.high < 0
 
     @property
+    def change(self) -> str:
+        """Such as "nose 18% longer"."""
+        return PROPORTIONS[self.measure].describe(self.percent)
+
+    @property
     def words(self) -> str:
         """Such as "nose 18% longer than natural"."""
-        proportion = PROPORTIONS[self.measure]
-        word = proportion.more if self.percent > 0 else proportion.less
-        return f"{proportion.subject} {abs(self.percent):.0f}% {word} than natural"
+        return f"{self.change} than natural"
 
     @property
     def interval(self) -> str:
@@ -89,3 +96,25 @@ class Departure:
 
     def __str__(self) -> str:
         return f"{self.words} (95% interval {self.interval})"
+
+
+def ranked_departures(
+    changes: np.ndarray, margins: np.ndarray, strengths: np.ndarray
+) -> list[Departure]:
+    """A `Departure` for each of `PROPORTIONS`, the strongest first."""
+    rows = np.column_stack([changes, changes - margins, changes + margins, strengths]).tolist()
+    found = [Departure(name, *row) for name, row in zip(PROPORTIONS, rows, strict=True)]
+    return sorted(found, key=lambda departure: -departure.strength)
+
+
+def contrasts(own: np.ndarray, others: np.ndarray) -> list[Departure]:
+    """How one set of `percent_changes` differs from another, in percent of the other's lengths."""
+    from scipy.special import stdtrit
+
+    if min(len(own), len(others)) < 2:
+        return []
+    gaps, base = own.mean(axis=0) - others.mean(axis=0), 1 + others.mean(axis=0) / 100
+    error = np.sqrt(sum(faces.var(axis=0, ddof=1) / len(faces) for faces in (own, others)))
+    margins = stdtrit(min(len(own), len(others)) - 1, 0.975) * error
+    strengths = np.abs(gaps) / np.maximum(others.std(axis=0), 1e-9)
+    return ranked_departures(gaps / base, margins / base, strengths)

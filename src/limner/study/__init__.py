@@ -1,0 +1,1 @@
+"""Comparing the works of a collection: signatures, attribution, the atlas and the report."""

@@ -1,0 +1,183 @@
+"""Which group a work belongs to, and how often that answer is right.
+
+Each kind of evidence gets a ridge classifier, whose scores for a work that is left out of the fit
+have a closed form. Those scores give the accuracy, and the weights that turn scores into
+probabilities.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+# For scores whose total variance is 1.
+PENALTY = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """How well works were attributed when each was left out in turn.
+
+    Attributes:
+        probabilities: `(N, groups)`, for the works that can be tested.
+        truth: `(N,)` indices of their groups.
+    """
+
+    probabilities: np.ndarray
+    truth: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return len(self.truth)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """The place of each work's own group in its ranking, from 1. A tie counts against it."""
+        own = self.probabilities[np.arange(self.count), self.truth]
+        return (self.probabilities >= own[:, None]).sum(axis=1)
+
+    @property
+    def right(self) -> float:
+        """The share of works whose own group came first."""
+        return self.within(1)
+
+    def within(self, places: int) -> float:
+        """The share of works whose own group came among the first few."""
+        return float((self.ranks <= places).mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for `right`."""
+        right, slack = self.right, 1.96**2 / self.count
+        margin = math.sqrt(slack * right * (1 - right) + slack**2 / 4)
+        return (right + slack / 2 - margin) / (1 + slack), (right + slack / 2 + margin) / (
+            1 + slack
+        )
+
+    @property
+    def chance(self) -> float:
+        """The share that a blind guess gets right."""
+        return 1 / self.probabilities.shape[1]
+
+    @property
+    def commonest(self) -> float:
+        """The share got right by always naming the largest group."""
+        return float(np.bincount(self.truth).max() / self.count)
+
+    @property
+    def confusion(self) -> np.ndarray:
+        """Counts of works, by their own group (rows) and the group that came first."""
+        counts = np.zeros((self.probabilities.shape[1],) * 2, int)
+        np.add.at(counts, (self.truth, self.probabilities.argmax(axis=1)), 1)
+        return counts
+
+    def reliability(self, bins: int = 5) -> np.ndarray:
+        """Works binned by their highest probability: rows of its mean, the share right, a count."""
+        highest, right = self.probabilities.max(axis=1), self.ranks == 1
+        place = np.minimum(highest * bins, bins - 1).astype(int)
+        members = [place == index for index in np.unique(place)]
+        return np.array([(highest[m].mean(), right[m].mean(), m.sum()) for m in members])
+
+    @property
+    def calibration_error(self) -> float:
+        """The mean gap between the probability given and the share right."""
+        stated, right, counts = self.reliability().T
+        return float(np.average(np.abs(stated - right), weights=counts))
+
+    def summary(self) -> dict[str, float]:
+        """The main figures by name; shares are in 0..1."""
+        low, high = self.interval
+        shares = {"right": self.right, "low": low, "high": high, "top_3": self.within(3)}
+        shares |= {"chance": self.chance, "calibration_error": self.calibration_error}
+        return {"faces": self.count, **{name: round(share, 3) for name, share in shares.items()}}
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """Log odds of the groups, as a sum of linear functions of each kind of evidence.
+
+    Attributes:
+        weights: for each kind, the `(K, groups)` map from its scores to log odds.
+        held_out: `(N, groups)` probabilities of the fitted works, each from a fit without it.
+        tested: `(N,)`, whether a work's group has another work, by which it could be known.
+    """
+
+    weights: Mapping[str, np.ndarray]
+    held_out: np.ndarray
+    tested: np.ndarray
+    truth: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, evidence: Mapping[str, np.ndarray], truth: np.ndarray, works: np.ndarray, groups: int
+    ) -> "Classifier":
+        """Fit to `(N, K)` scores of each kind.
+
+        Args:
+            truth: `(N,)` indices, below `groups`.
+            works: `(N,)` labels; rows that share one are left out together.
+        """
+        targets = np.eye(groups)[truth]
+        distinct = np.bincount(np.unique(np.column_stack([truth, works]), axis=0)[:, 0])
+        tested = distinct[truth] > 1
+        # A large group would otherwise win the doubtful works just for being large.
+        targets /= np.sqrt(np.maximum(targets.mean(axis=0), 1e-9))
+        ridges = [_ridge(scores, targets, works) for scores in evidence.values()]
+        held_out = np.stack([scores for _, scores in ridges], axis=-1)
+        trust = _calibrate(held_out[tested], truth[tested])
+        weights = {
+            kind: factor * coefficients
+            for kind, factor, (coefficients, _) in zip(evidence, trust, ridges, strict=True)
+        }
+        return cls(weights, softmax(held_out @ trust, axis=1), tested, truth)
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """None if no group has two works."""
+        if not self.tested.any():
+            return None
+        return Accuracy(self.held_out[self.tested], self.truth[self.tested])
+
+    def probabilities(self, evidence: Mapping[str, np.ndarray]) -> np.ndarray:
+        """`(N, groups)`, for new works, given that each belongs to one of the groups."""
+        return softmax(sum(evidence[kind] @ self.weights[kind] for kind in self.weights), axis=1)
+
+
+def _ridge(
+    scores: np.ndarray, targets: np.ndarray, works: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Ridge regression's coefficients, and its output for each work when fitted without it."""
+    design = np.column_stack([scores, np.ones(len(scores))])
+    penalties = np.append(np.full(scores.shape[1], PENALTY), 1e-6)
+    solver = np.linalg.solve(design.T @ design + np.diag(penalties), design.T)
+    coefficients = solver @ targets
+    residuals = targets - design @ coefficients
+    held_out = np.empty_like(targets)
+    for rows in np.split(np.argsort(works), np.cumsum(np.unique_counts(works).counts)[:-1]):
+        leverage = design[rows] @ solver[:, rows]
+        errors = np.linalg.solve(np.eye(len(rows)) - leverage, residuals[rows])
+        # Less the mean target of the other works, since a group's size is no evidence.
+        usual = (targets.sum(axis=0) - targets[rows].sum(axis=0)) / max(len(works) - len(rows), 1)
+        held_out[rows] = targets[rows] - errors - usual
+    return coefficients[:-1], held_out
+
+
+def _calibrate(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The weights of `(N, groups, kinds)` held-out scores under which the truth is likeliest."""
+    count, groups, kinds = scores.shape
+    if count == 0:
+        return np.full(kinds, 1e-6)
+    # As in Platt's scaling, doubt is added, so that a few works all right cannot give certainty.
+    doubt = 2 / (count + 2)
+    targets = np.eye(groups)[truth] * (1 - doubt) + doubt / groups
+
+    def loss(trust: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(scores @ trust, axis=1)
+        slope = np.tensordot(np.exp(logs) - targets, scores, 2)
+        return -(targets * logs).sum() / count, slope / count
+
+    # A weight stays above 0, so that even useless evidence still ranks the groups.
+    return minimize(loss, np.ones(kinds), jac=True, bounds=[(1e-6, None)] * kinds).x
