@@ -1,6 +1,7 @@
 from .api.artist import Artist as Artist
 from .api.artist import average as average
 from .api.augment import augment as augment
+from .api.convert import convert as convert
 from .api.detection import detect as detect
 from .api.detection import detect_many as detect_many
 from .api.detection import heatmaps as heatmaps
@@ -13,7 +14,11 @@ from .collection.sitters import read_collection as read_collection
 from .errors import LimnerError as LimnerError
 from .face import Face as Face
 from .formats.record import Record as Record
+from .formats.registry import read_records as read_records
+from .formats.registry import write_records as write_records
 from .geometry.warp import warp as warp
+from .images import read_image as read_image
+from .images import write_image as write_image
 from .study.analysis import Study as Study
 from .study.report import write_report as write_report
 from .style.signature import SIGNATURE_NAMES as SIGNATURE_NAMES

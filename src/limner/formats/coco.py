@@ -1,30 +1,154 @@
 """COCO: keypoints, and plain boxes."""
 
 import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TextIO
 
-from limner.face import Box
+import numpy as np
+
+from limner.face import Box, Face
 from limner.files import StrPath
+from limner.formats.ljson import EDGES
+from limner.formats.names import locate
+from limner.formats.parsing import make_face, reading
+from limner.formats.plain import DECIMALS, dumps, face_fields, image_fields, record_from
+from limner.formats.record import Record
+from limner.markup import FEATURES, N_POINTS
+
+_UNLABELLED, _HIDDEN, _VISIBLE = 0, 1, 2
+_VISIBLE_FROM = 0.5
+_CATEGORY = {
+    "id": 1,
+    "name": "face",
+    "supercategory": "person",
+    "keypoints": [f"{name}_{i}" for name, part in FEATURES.items() for i in range(N_POINTS)[part]],
+    "skeleton": [[start + 1, end + 1] for start, end in EDGES],
+}
 
 
 @dataclass(frozen=True)
 class LabelledBox:
+    """An `(x0, y0, x1, y1)` box round something; `iscrowd` means "ignore what is found here"."""
+
     box: Box
     category: str
     iscrowd: bool
 
 
 def read_boxes(path: StrPath) -> dict[Path, list[LabelledBox]]:
+    """The boxes of every image in a COCO file, or in a folder's `boxes.json`."""
     path = Path(path)
     path = path / "boxes.json" if path.is_dir() else path
-    data = json.loads(path.read_bytes())
-    names = {c["id"]: c["name"] for c in data["categories"]}
-    files = {i["id"]: path.parent / i["file_name"] for i in data["images"]}
-    boxes: dict[Path, list[LabelledBox]] = {file: [] for file in files.values()}
-    for a in data["annotations"]:
-        x, y, w, h = a["bbox"]
-        boxes[files[a["image_id"]]].append(
-            LabelledBox((x, y, x + w, y + h), names[a["category_id"]], bool(a.get("iscrowd")))
-        )
-    return boxes
+    with reading(path):
+        content = json.loads(path.read_bytes())
+        names = {str(category["id"]): category["name"] for category in content["categories"]}
+        boxes = {}
+        for image, annotations in _by_image(content):
+            found = boxes[Path(locate(image["file_name"], path.parent))] = list[LabelledBox]()
+            for annotation in annotations:
+                x, y, width, height = map(float, annotation["bbox"])
+                name = names[str(annotation["category_id"])]
+                found.append(LabelledBox((x, y, x + width, y + height), name, _crowd(annotation)))
+        return boxes
+
+
+def read_coco(path: Path) -> Iterator[Record]:
+    """The images and their faces. An image whose annotations all lack points is not labelled."""
+    with reading(path):
+        content = json.loads(path.read_bytes(), object_hook=_packed)
+        images = _by_image(content)
+    records = []
+    for image, annotations in images:
+        with reading(f"{path}, image {image.get('file_name', image['id'])}"):
+            faces = [face for each in annotations if not _crowd(each) and (face := _face(each))]
+            if faces or not annotations:
+                records.append(record_from({**image, "image": image["file_name"]}, faces))
+    with reading(path):
+        if content.get("annotations") and not any(record.faces for record in records):
+            raise ValueError("it has boxes, but no keypoints")
+    return iter(records)
+
+
+def _packed(fields: dict[str, Any]) -> dict[str, Any]:
+    """Arrays take a quarter of the memory of lists, while the rest of the file is parsed."""
+    if "image_id" in fields:
+        for name in fields.keys() & {"keypoints", "face_kpts", "confidence"}:
+            fields[name] = np.array(fields[name] or (), float)
+    return fields
+
+
+def _by_image(content: Any) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    if isinstance(content, list):
+        raise ValueError('a list of COCO results names no files: it needs "images" beside it')
+    images: dict[str, Any] = {str(image["id"]): (image, []) for image in content["images"]}
+    if len(images) < len(content["images"]):
+        raise ValueError("two images have the same id")
+    for annotation in content.get("annotations", ()):
+        if (key := str(annotation["image_id"])) not in images:
+            raise ValueError(f"an annotation is of image {key}, which is not among the images")
+        images[key][1].append(annotation)
+    return list(images.values())
+
+
+def _crowd(annotation: dict[str, Any]) -> bool:
+    return bool(float(annotation.get("iscrowd") or 0))
+
+
+def _face(annotation: dict[str, Any]) -> Face | None:
+    # COCO-WholeBody keeps the face's 68 points apart from the body's.
+    values = annotation.get("face_kpts", annotation.get("keypoints", np.empty(0)))
+    if values.size % 3:
+        raise ValueError(f"keypoints are x, y and v for each point, not {values.size} numbers")
+    triples = values.reshape(-1, 3)
+    labelled = triples[:, 2] > _UNLABELLED
+    if not labelled.any():
+        return None
+    confidence = annotation.get("confidence", np.empty(0))
+    if confidence.shape != (N_POINTS,):
+        # Only where others are visible: COCO-WholeBody gives every point a 1.
+        hidden = (triples[:, 2] == _HIDDEN) & (triples[:, 2] == _VISIBLE).any()
+        confidence = np.where(hidden, _VISIBLE_FROM / 2, 1)
+    points = np.where(labelled[:, None], triples[:, :2], np.nan)
+    return make_face(points, confidence, annotation.get("score"))
+
+
+def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
+    """Write the images that could be read. Annotations wait in `folder` for the images to end."""
+    file.write(f'{{"info":{{"description":"Faces with {N_POINTS} landmarks"}},"licenses":[],\n')
+    file.write(f'"categories":[{dumps(_CATEGORY)}],\n"images":[')
+    faces = 0
+    with tempfile.TemporaryFile("w+", dir=folder) as waiting:
+        for number, record in enumerate((r for r in records if r.error is None), 1):
+            fields = image_fields(record)
+            image = {"id": number, "file_name": fields.pop("image"), **fields}
+            file.write("," * (number > 1) + "\n" + dumps(image))
+            for face in record.faces:
+                faces += 1
+                annotation = {"id": faces, "image_id": number, **_annotation(face)}
+                waiting.write("," * (faces > 1) + "\n" + dumps(annotation))
+        file.write('],\n"annotations":[')
+        waiting.seek(0)
+        shutil.copyfileobj(waiting, file)
+    file.write("]}\n")
+
+
+def _annotation(face: Face) -> dict[str, Any]:
+    fields = face_fields(face)
+    keypoints: list[float] = []
+    for (x, y), confidence in zip(fields["points"], fields["confidence"], strict=True):
+        seen = _VISIBLE if confidence >= _VISIBLE_FROM else _HIDDEN
+        keypoints += (0, 0, _UNLABELLED) if x is None else (x, y, seen)
+    x0, y0, x1, y1 = fields.pop("box")
+    return {
+        "category_id": _CATEGORY["id"],
+        "iscrowd": 0,
+        "bbox": [x0, y0, round(x1 - x0, DECIMALS), round(y1 - y0, DECIMALS)],
+        "area": round((x1 - x0) * (y1 - y0), 1),
+        "num_keypoints": sum(x is not None for x, _ in fields.pop("points")),
+        "keypoints": keypoints,
+        **fields,
+    }

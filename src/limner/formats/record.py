@@ -17,6 +17,7 @@ class Record:
         error: why the image could not be read; it then has no faces.
         page: the 0-based page, in a file that has several.
         canvas, manifest: the ids of the IIIF canvas and its manifest.
+        checked: a person has marked the faces as right.
     """
 
     image: str
@@ -27,3 +28,4 @@ class Record:
     page: int | None = None
     canvas: str | None = None
     manifest: str | None = None
+    checked: bool = False

@@ -1,0 +1,172 @@
+"""Tables, read as spreadsheets save them and written so that text stays text."""
+
+import codecs
+import csv
+import datetime
+import io
+import re
+import shutil
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from limner.errors import FormatError
+from limner.files import StrPath, atomic_path
+from limner.formats.parsing import read_text, reading
+
+# A column that must be there: its name, or the names that it may go by.
+Column = str | Sequence[str]
+_Lines = Iterator[tuple[int, list[str]]]
+
+_HEADER_WITHIN = 50
+# A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
+
+
+class Row(dict[str, str]):
+    """A row's cells by header, both stripped, and the line that it starts on."""
+
+    line: int = 0
+
+
+def header_key(header: str) -> str:
+    """What stays of a header when case, spaces and punctuation are set aside."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def read_table(path: StrPath, *, required: Sequence[Column] = ()) -> Iterator[Row]:
+    """The rows of a CSV, TSV or `.xlsx` file, less empty ones.
+
+    The header is the row that names the `required` columns (compared by `header_key`): that settles
+    the separator or the sheet, and passes over any titles above it.
+    """
+    wanted = [[column] if isinstance(column, str) else list(column) for column in required]
+    keys = [set(map(header_key, names)) for names in wanted]
+
+    def lacking(cells: list[str]) -> list[int]:
+        present = set(map(header_key, cells))
+        return [index for index, names in enumerate(keys) if not names & present]
+
+    with reading(path):
+        readings = _readings(Path(path))
+        heads = [
+            (len(lacking(cells)), -sum(map(bool, cells)), line, which, cells)
+            for which, (head, _) in enumerate(readings)
+            for line, cells in head
+        ]
+        if not heads:
+            raise ValueError("it is empty")
+        _, _, header_line, which, header = min(heads)
+        if missing := [" or ".join(wanted[index]) for index in lacking(header)]:
+            more = f" (and {len(missing) - 3} more)" * (len(missing) > 3)
+            raise ValueError(f"it has no column called {', '.join(missing[:3])}{more}")
+        for name in header:
+            if header.count(name) > 1 and any(header_key(name) in names for names in keys):
+                raise ValueError(f"two columns are called {name}")
+    columns = {name: header.index(name) for name in header}
+    for line, cells in readings[which][1]:
+        if line > header_line and cells != header:
+            if any(cells[len(header) :]):
+                raise FormatError(
+                    f"{path}, line {line}: more cells than the header has columns; "
+                    "put quotes round any cell that holds the separator"
+                )
+            cells += [""] * (len(header) - len(cells))
+            row = Row((name, cells[index]) for name, index in columns.items())
+            row.line = line
+            yield row
+
+
+def _readings(path: Path) -> list[tuple[list[tuple[int, list[str]]], _Lines]]:
+    """Each way to read the file (a sheet, or a separator): its first rows, and all of them."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise ValueError("this is an old or locked Excel file: save it as .xlsx or CSV")
+    if start == b"PK\3\4":
+        return [(rows[:_HEADER_WITHIN], iter(rows)) for rows in _sheets(path)]
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    readings = []
+    for separator in ",;\t|":
+        head: list[tuple[int, list[str]]] = []
+        with suppress(FormatError):
+            head.extend(islice(_split(path, lines, separator), _HEADER_WITHIN))
+        readings.append((head, _split(path, lines, separator)))
+    return readings
+
+
+def _split(path: Path, lines: list[str], separator: str) -> _Lines:
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in rows:
+            if any(cells := [_unguarded(cell.strip()) for cell in row]):
+                yield line, cells
+            line = rows.line_num + 1
+    except csv.Error as error:
+        raise FormatError(f"{path}, line {line}: a quotation mark is astray ({error})") from error
+
+
+def _sheets(path: Path) -> list[list[tuple[int, list[str]]]]:
+    import openpyxl
+
+    sheets = []
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                rows = ([_shown(cell) for cell in row] for row in sheet.values)
+                sheets.append([(line, row) for line, row in enumerate(rows, 1) if any(row)])
+    except Exception as error:  # from the zip, XML and workbook layers alike
+        raise ValueError(f"not a readable .xlsx workbook ({error})") from error
+    return sheets
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write CSV. Give numbers as numbers: a string that looks like a formula gets an apostrophe."""
+    writer = csv.writer(file)
+    for part in [header], rows:
+        writer.writerows(
+            [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
+            for row in part
+        )
+
+
+def table_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """What `write_table` writes, as a string."""
+    write_rows(stream := io.StringIO(), header, rows)
+    text = stream.getvalue()
+    return text if text.isascii() else "\ufeff" + text
+
+
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a CSV file atomically, a row at a time.
+
+    Excel needs a byte-order mark to see UTF-8, and simple scripts trip over one, so only a table
+    that goes beyond ASCII gets it.
+    """
+    with atomic_path(path) as plain:
+        with plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            write_rows(file, header, rows)
+        with plain.open("rb") as lines:
+            if all(line.isascii() for line in lines):
+                return
+        with atomic_path(plain) as marked, marked.open("wb") as copy, plain.open("rb") as content:
+            copy.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(content, copy)
