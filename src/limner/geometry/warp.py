@@ -11,10 +11,12 @@ import numpy as np
 from limner.errors import UsageError
 from limner.geometry.crop import halve
 from limner.geometry.spline import Spline
+from limner.images import ImageSource, read_image
 
 # Takes `(..., 2)` places in the result to the places in the source that they show.
 Mapping = Callable[[np.ndarray], np.ndarray]
 
+MOST_POINTS = 4096
 TILE = 256
 COARSEST_STEP, FINEST_STEP = 32, 3
 TOLERANCE = 0.2  # px: how far the interpolated map may stray from the exact one
@@ -22,7 +24,7 @@ _NATIVE_TYPES = (np.uint8, np.uint16, np.int16, np.float32)
 
 
 def warp(
-    image: np.ndarray,
+    image: ImageSource,
     points: np.ndarray,
     new_points: np.ndarray,
     *,
@@ -31,13 +33,16 @@ def warp(
     """Warp `image` by the thin-plate spline that carries `points` to `new_points`.
 
     Args:
-        image: `(H, W)` or `(H, W, C)`. With 2 or 4 channels, the last is alpha.
+        image: a path, bytes, a PIL image, or an `(H, W)` or `(H, W, C)` array. With 2 or 4
+            channels, the last is alpha.
         points, new_points: `(N, 2)` `(x, y)`. A pair with a NaN is passed over.
         shape: the result's `(height, width)`; by default, the image's.
 
     Returns:
         An array of the image's type and channels. Beyond the image, its edge is repeated.
     """
+    if not isinstance(image, np.ndarray):
+        image = read_image(image, keep_alpha=True)
     if image.ndim not in (2, 3) or image.size == 0 or math.prod(image.shape[2:]) > 4:
         raise UsageError(f"image must have shape (H, W) or (H, W, 1 to 4), not {image.shape}")
     old, new = np.asarray(points, np.float64), np.asarray(new_points, np.float64)
@@ -45,6 +50,8 @@ def warp(
         raise UsageError(
             f"points and new_points must have one shape, (N, 2), not {old.shape} and {new.shape}"
         )
+    if len(old) > MOST_POINTS:
+        raise UsageError(f"a warp takes at most {MOST_POINTS} points, not {len(old)}")
     known = np.isfinite(old + new).all(axis=1)
     old, new = old[known], new[known]
     if len(new) < 3 or np.linalg.matrix_rank(new - new.mean(axis=0), rtol=1e-6) < 2:
@@ -137,7 +144,8 @@ def _sample(
     region = image[low[1] * block : high[1] * block, low[0] * block : high[0] * block]
 
     # Colour is weighted by alpha, or that of invisible pixels would bleed into visible ones.
-    translucent = region.shape[2:] in ((2,), (4,)) and np.ptp(region[..., -1]) > 0
+    alpha = region[..., -1] if region.shape[2:] in ((2,), (4,)) else None
+    translucent = alpha is not None and alpha.min() < alpha.max()
     if translucent or region.dtype not in _NATIVE_TYPES:
         region = region.astype(np.float32)
     if translucent:

@@ -20,8 +20,9 @@ from limner.style.tones import (
 
 # For skin, hair, clothes and background: marks with more than this many times the region's usual
 # power are taken for objects (an ear, a button), and are toned down.
-OUTLIER_POWER = np.array([1.8, 4, 5, 6], np.float32)
-MOST_POWER = 260.0  # in squared levels: bolder marks than this would drown the photo
+OUTLIER_POWER = np.array([2, 4, 6, 8], np.float32)
+TONE_STEP = 24
+MOST_POWER = 600.0  # in squared levels: bolder marks than this would drown the photo
 
 
 def lift(pixels: np.ndarray, painting: Portrait, width: float) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +40,8 @@ def lift(pixels: np.ndarray, painting: Portrait, width: float) -> tuple[np.ndarr
     usual = np.exp([weighted_mean(logs, share**2 + 1e-6) for share in cv2.split(regions)])
     limit = cv2.transform(regions, np.minimum(usual * OUTLIER_POWER, MOST_POWER)[None])
     gain = (1 + (power / limit) ** 2) ** -0.25
-    gain *= 1 - 0.5 * resize(painting.features, power.shape) ** 2
+    # A painted eye or mouth would come across as a second one, beside the photo's.
+    gain *= 1 - 0.9 * resize(painting.features, power.shape) ** 2
     return ground, to_bytes(times(marks, resize(gain, pixels.shape)) + 128)
 
 
@@ -50,12 +52,24 @@ def simplify(tones: np.ndarray, flow: np.ndarray, features: np.ndarray, unit: fl
     """
     cos, sin, _ = cv2.split(resize(flow, tones.shape))
     angle, spared = cv2.phase(cos, sin) / 2, features**2
-    length = 2.4 * unit * (1 - 0.75 * spared)
+    length = 2.4 * unit * (1 - 0.85 * spared)
     step, grid = cv2.merge([-np.sin(angle) * length, np.cos(angle) * length]), plane(tones.shape)
     for reach in (step, step / 2):
         tones = (tones + look_up(tones, grid + reach) + look_up(tones, grid - reach)) / 3
     flat = cv2.bilateralFilter(tones, 2 * round(2 * unit) + 1, 30, 1.5 * unit)
     return mix(flat, tones, spared)
+
+
+def relief_of(marks: np.ndarray, unit: float) -> np.ndarray:
+    """The marks' brightness at the scale of a fine brush, with a spread of about 1."""
+    relief = blur(marks[..., 0].copy(), 0.7 * unit)
+    return relief / (relief[::3, ::3].std() + 1)
+
+
+def break_shading(tones: np.ndarray, relief: np.ndarray, weight: np.ndarray) -> None:
+    """Turn smooth shading, in place, into steps of tone whose edges follow the marks."""
+    phase = (tones[..., 0] / TONE_STEP + 0.2 * relief) * (2 * np.pi)
+    tones[..., 0] -= weight * (TONE_STEP / (2 * np.pi)) * (np.sin(phase) - 0.35 * np.sin(2 * phase))
 
 
 def dark_lines(tones: np.ndarray, unit: float) -> np.ndarray:
@@ -65,9 +79,8 @@ def dark_lines(tones: np.ndarray, unit: float) -> np.ndarray:
     return np.tanh(np.maximum(26 * ridge - 0.25, 0))
 
 
-def roughen(tones: np.ndarray, marks: np.ndarray, reach: np.ndarray, unit: float) -> np.ndarray:
+def roughen(tones: np.ndarray, relief: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Push colour about with the marks, by at most `reach` px, so that edges end in strokes."""
-    relief = blur(resize(marks[..., 0], tones.shape), 0.6 * unit)
     push = cv2.merge([cv2.Sobel(relief, -1, 1, 0), cv2.Sobel(relief, -1, 0, 1)])
-    push = times(np.tanh(push / (2 * push[::3, ::3].std() + 8)), reach)
+    push = times(np.tanh(push / (2 * push[::3, ::3].std() + 1)), reach)
     return look_up(tones, plane(tones.shape) + push, cv2.INTER_CUBIC)

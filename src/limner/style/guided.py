@@ -30,6 +30,8 @@ from limner.style.tones import (
 GUIDE_SIDE = 176
 UNDERPAINTING_SIDE = 512
 MOST_GROWTH = 3.5  # of the painting: beyond it, strokes are a blur
+# The strength of the marks: feathered seams weaken them. A landscape's are too bold for skin.
+MARKS, SKIN_MARKS = 1.4, {True: 1.2, False: 0.7}
 # How much a mismatch counts, in levels of brightness.
 COLOUR_WEIGHTS = np.array([1, 1.5, 1.5], np.float32)
 REGION_WEIGHTS = np.array([30, 12, 12, 16], np.float32)
@@ -71,27 +73,20 @@ def paint(
     patchwork = _match(sitter, recoloured, flow, work, source_shape, np.random.default_rng(seed))
 
     pixels = resize(painting, scaled(painting.shape, min(growth, 1)))
-    ground, marks = brushwork.lift(pixels, work, 6 * zoom / max(growth, 1))
+    ground, marks = brushwork.lift(pixels, work, 7 * zoom / max(growth, 1))
     marks = _with_mirror(resize(marks, scaled(source_shape, zoom), sharp=True))
     marks = patchwork.render(marks, shape, zoom) - 128
 
-    skin, features = sitter.regions[..., SKIN].copy(), sitter.features
     under = sitter.tones
     if keep_colours:
         marks[..., 1:] = 0
     else:
-        # The pieces bring a little of their own colour too, as a brush does.
-        stray = patchwork.sample(_with_mirror(resize(ground, source_shape)))
-        stray = 18 * np.tanh(blur(stray - resize(recoloured, guide_shape), 3) / 20)
-        under = recoloured + times(resize(stray, skin.shape), (1 - 0.6 * skin) * (1 - features))
-    under = brushwork.simplify(under, flow, features, unit)
+        under = recoloured + _stray_colour(
+            patchwork, recoloured, sitter, ground, work, source_shape
+        )
+    under = brushwork.simplify(under, flow, sitter.features, unit)
     under = _outline(under, sitter, work, unit, unit / max(growth * shrink, 1))
-    under = brushwork.roughen(under, marks, 1.5 * unit * (1 - features**2) * (1 - 0.4 * skin), unit)
-
-    # Broad marks on skin would read as blemishes, and any at all on the eyes as dirt.
-    strength = (1 - 0.8 * features**2) * (1.35 - 0.25 * skin)
-    under -= times(blur(resize(marks, skin.shape), 2 * unit), 0.5 * skin * strength)
-    return to_pixels(resize(under, shape, sharp=True) + times(marks, resize(strength, shape)))
+    return to_pixels(_lay_on(marks, under, sitter, unit, SKIN_MARKS[bool(work.faces)]))
 
 
 def _match(
@@ -135,6 +130,41 @@ def _circling(flow: np.ndarray, sitter: Portrait) -> np.ndarray:
     free = (1 - np.hypot(cos, sin)) * (1 - resize(sitter.regions[..., CLOTHES], flow.shape))
     weight = 0.6 * free / (x**2 + y**2 + 1)
     return cv2.merge([cos + weight * (x**2 - y**2), sin + weight * 2 * x * y, roughness])
+
+
+def _stray_colour(
+    patchwork: Patchwork,
+    recoloured: np.ndarray,
+    sitter: Portrait,
+    ground: np.ndarray,
+    work: Portrait,
+    source_shape: tuple[int, int],
+) -> np.ndarray:
+    """The little of their own colour that the pieces bring with them, as a brush does."""
+    colour, features = (
+        patchwork.sample(_with_mirror(resize(image, source_shape)))
+        for image in (ground, work.features)
+    )
+    stray = times(colour - resize(recoloured, colour.shape), (1 - features) ** 2)
+    stray = resize(20 * np.tanh(blur(stray, 1.8) / 24), recoloured.shape)
+    skin, free = sitter.regions[..., SKIN], 1 - sitter.features
+    hue = (1 - 0.3 * skin) * free
+    return times(stray, (0.8 - 0.5 * skin) * free, hue, hue)
+
+
+def _lay_on(
+    marks: np.ndarray, under: np.ndarray, sitter: Portrait, unit: float, on_skin: float
+) -> np.ndarray:
+    """The underpainting, enlarged, with the marks worked into it and laid over it."""
+    skin, free = sitter.regions[..., SKIN].copy(), 1 - sitter.features**2
+    small = resize(marks, skin.shape)
+    relief = brushwork.relief_of(small, unit)
+    brushwork.break_shading(under, relief, free * (1 - 0.3 * skin))
+    under = brushwork.roughen(under, relief, 1.5 * unit * free * (1 - 0.6 * skin))
+    # Any marks on the eyes would read as dirt, and broad ones on skin as blemishes.
+    strength = (0.25 + 0.75 * free) * (MARKS + (on_skin - MARKS) * skin)
+    under -= times(blur(small, 1.7 * unit), (0.8 - 0.4 * free) * skin * strength)
+    return resize(under, marks.shape, sharp=True) + times(marks, resize(strength, marks.shape))
 
 
 def _outline(

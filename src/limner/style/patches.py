@@ -52,7 +52,7 @@ class Guides:
 
 @dataclass(frozen=True, eq=False)
 class Patchwork:
-    """For each pixel z of the guides, the place `turn * z + shift` in the painting that it shows."""
+    """Each pixel z of the guides shows the place `turn * z + shift` of the painting."""
 
     turns: np.ndarray
     shifts: np.ndarray

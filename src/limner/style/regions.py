@@ -28,7 +28,7 @@ def find_regions(tones: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray:
     bins = np.clip((small - _BIN_STARTS) / _BIN_WIDTHS, 0, np.subtract(_BINS, 1)).astype(int)
     colours = np.ravel_multi_index(tuple(bins.transpose(2, 0, 1)), _BINS)
     shares = prior
-    for _ in range(2):
+    for _ in range(3):
         shares = _normalised(prior * _likelihoods(colours, shares * prior))
         shares = _normalised(_spread(shares, small) ** 2)
     return _follow_edges(shares, small, tones)
@@ -58,13 +58,13 @@ def _usual_places(shape: tuple[int, ...], faces: Sequence[np.ndarray]) -> np.nda
         across = np.abs(units[..., 0] - 0.5)
         down = (units[..., 1] - low[1]) / max(high[1] - low[1], 0.5)
         half_width = max(high[0] - low[0], 0.6) / 2
-        head = np.hypot(across / (half_width + 0.1), (down - 0.1) / 0.74)
+        head = np.hypot(across / (half_width + 0.14), (down - 0.1) / 0.78)
         forehead = _within(np.hypot(across / half_width, (down - 0.15) / 0.5), 1, 0.12)
         neck = _within(np.hypot(across / 0.4, (down - 0.95) / 0.4), 1, 0.2)
         torso = _within(across - np.minimum(1.8 * (down - 0.85), 1.4), 0.2, 0.2)
         tresses = _within(np.hypot(across / (half_width + 0.4), (down - 0.5) / 1.1), 1, 0.15)
         skin = np.maximum.reduce([forehead, 0.6 * neck, 0.1 * _within(head, 1, 0.1)])
-        hair = np.maximum(_within(head, 1, 0.09) * _within(down, 0.5, 0.15), 0.2 * tresses)
+        hair = np.maximum(_within(head, 1, 0.09) * _within(down, 0.5, 0.15), 0.3 * tresses)
         places[:3] = np.maximum(places[:3], [skin, hair * (1 - 0.85 * skin), torso * (1 - skin)])
     places[BACKGROUND] = (1 - places.max(axis=0)) ** 2
     inside = outline_mask(shape, [face_outline(points) for points in faces])
