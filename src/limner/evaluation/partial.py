@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from limner.collection.walk import find_images
-from limner.errors import FormatError, UsageError
+from limner.errors import UsageError
 from limner.face import Face
+from limner.formats.parsing import make_face, parse_numbers, read_text, reading
 from limner.markup import N_POINTS
 
 Indices = Sequence[int | None]
@@ -50,10 +51,11 @@ def read_point_lists(folder: Path, indices: Indices) -> Iterator[tuple[Path, lis
     for image in find_images(folder):
         if not (path := image.with_suffix(".txt")).is_file():
             continue
-        try:
-            rows = np.array(path.read_text("utf-8-sig").split(), float).reshape(len(indices), 2)
-        except ValueError as error:
-            raise FormatError(f"{path} is not {len(indices)} lines of x y: {error}") from error
-        points = np.full((N_POINTS, 2), np.nan)
-        points[known] = rows[[index is not None for index in indices]]
-        yield image, [Face(points)]
+        with reading(path):
+            numbers = parse_numbers(read_text(path).split())
+            if len(numbers) != 2 * len(indices):
+                raise ValueError(f"it has {len(numbers)} numbers, not {len(indices)} pairs of x y")
+            points = np.full((N_POINTS, 2), np.nan)
+            points[known] = numbers.reshape(-1, 2)[[index is not None for index in indices]]
+            face = make_face(points)
+        yield image, [face]

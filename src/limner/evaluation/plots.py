@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
+from limner.drawing.figures import house_style
 from limner.evaluation import metrics
 from limner.evaluation.landmarks import Evaluation
 from limner.markup import FEATURES, N_POINTS
 
 
+@house_style()
 def error_curves(evaluations: Mapping[str, Evaluation], *, limit: float = 12.0) -> Figure:
     """Cumulative error curves: the share of faces within each error. Missed faces never are."""
     figure = Figure(figsize=(6.4, 4.4), layout="constrained")
@@ -28,6 +30,7 @@ def error_curves(evaluations: Mapping[str, Evaluation], *, limit: float = 12.0) 
     return figure
 
 
+@house_style()
 def landmark_errors(evaluations: Mapping[str, Evaluation]) -> Figure:
     """The mean error of each of the 68 points."""
     figure = Figure(figsize=(9, 3.6), layout="constrained")

@@ -8,13 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from limner.drawing.figures import save_figure
 from limner.drawing.sheet import contact_sheet
 from limner.errors import ImageError
 from limner.evaluation import plots
 from limner.evaluation.finder import FinderScore
 from limner.evaluation.landmarks import Evaluation, plain
 from limner.face import Box
-from limner.files import StrPath, atomic_path, write_atomically
+from limner.files import StrPath, write_atomically
 from limner.formats.table import write_table
 from limner.geometry.crop import OUTSIDE, Crop
 from limner.images import read_reduced, write_image
@@ -49,8 +50,7 @@ def write_report(result: Evaluation | FinderScore, folder: StrPath) -> list[Path
         [(str(case.image), int(bool(case.found)), *plain(scores)) for case, *scores in faces],
     )
     for name, plot in (("curve", plots.error_curves), ("landmarks", plots.landmark_errors)):
-        with atomic_path(path(f"{name}.png")) as temporary:
-            plot({"All faces": result}).savefig(temporary, dpi=130)
+        save_figure(plot({"All faces": result}), path(f"{name}.png"))
     write_image(path("worst-faces.jpg"), worst_faces(result))
     return written
 

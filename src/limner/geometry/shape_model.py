@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from limner.errors import ModelError
-from limner.files import atomic_path
 from limner.geometry.procrustes import align_all, fit_similarity
+from limner.models.archive import load_arrays, save_arrays
 
-VERSION = 1
+FILE_KIND = "set of shape models, version 1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,9 @@ class ShapeModel:
     @classmethod
     def fit(cls, shapes: np.ndarray, components: int) -> "ShapeModel":
         """The model of `(M, N, 2)` shapes."""
-        _, aligned = align_all(shapes)
+        mean, aligned = align_all(shapes)
+        # Into the tangent space: otherwise the shrinking of unusual shapes passes for a mode.
+        aligned *= len(mean) / (aligned * mean).sum(axis=(1, 2), keepdims=True)
         rows = aligned.reshape(len(aligned), -1)
         variances, vectors = np.linalg.eigh(np.cov(rows, rowvar=False))
         # Alignment has emptied four directions.
@@ -59,16 +60,17 @@ class ShapeModel:
         All are `(N, 2)`; an infinite variance leaves a point to follow the others.
         """
         turn = fit_similarity(self.mean, shape)[:, :2]
-        # A feature is shifted readily, but turned or scaled only by about a fifth.
-        pose_precision = np.array([1.0, 1.0, 25.0, 25.0])
+        # A feature is shifted freely, but turned or scaled only by about a fifth.
+        pose_precision = np.array([0.0, 0.0, 25.0, 25.0])
         return shape + _most_likely(self._basis(turn), targets - shape, variance, pose_precision)
 
     def _basis(self, turn: np.ndarray) -> np.ndarray:
-        """`(4 + K, N, 2)`: two shifts, scaling, turning, then the modes; all mapped by `turn`."""
+        """`(4 + K, N, 2)`: two shifts, scaling, turning, then the modes, as `turn` poses them."""
         basis = np.zeros((4 + len(self.modes), *self.mean.shape))
-        basis[0, :, 0] = basis[1, :, 1] = 1
         basis[2], basis[3], basis[4:] = self.mean, self.mean[:, ::-1] * (-1, 1), self.modes
-        return basis @ turn.T
+        basis = basis @ turn.T
+        basis[0, :, 0] = basis[1, :, 1] = 1
+        return basis
 
 
 def _most_likely(
@@ -78,7 +80,7 @@ def _most_likely(
     rows = basis.reshape(len(basis), -1)
     weighted = rows / variance.ravel()
     prior = np.ones(len(rows))
-    prior[:4] = pose_precision + 1e-9
+    prior[:4] = pose_precision + 1e-6
     parameters = np.linalg.solve(weighted @ rows.T + np.diag(prior), weighted @ targets.ravel())
     return (parameters @ rows).reshape(-1, 2)
 
@@ -90,19 +92,17 @@ def save_shape_models(path: Path, models: Mapping[str, ShapeModel]) -> None:
         for name, model in models.items()
         for field in fields(ShapeModel)
     }
-    with atomic_path(path) as temporary:
-        np.savez(temporary, version=VERSION, **arrays)
+    save_arrays(path, FILE_KIND, arrays)
 
 
 def load_shape_models(path: Path) -> dict[str, ShapeModel]:
     """Read what `save_shape_models` wrote."""
-    with np.load(path) as arrays:
-        if arrays.get("version") != VERSION:
-            raise ModelError(f"{path} does not hold shape models of version {VERSION}")
-        names = [key.removesuffix(".mean") for key in arrays if key.endswith(".mean")]
-        return {
-            name: ShapeModel(
-                *(arrays[f"{name}.{field.name}"].astype(float) for field in fields(ShapeModel))
-            )
-            for name in names
-        }
+
+    def build(**arrays: np.ndarray) -> dict[str, ShapeModel]:
+        parts: dict[str, dict[str, np.ndarray]] = {}
+        for key, values in arrays.items():
+            name, field = key.split(".")
+            parts.setdefault(name, {})[field] = values.astype(np.float64)
+        return {name: ShapeModel(**own) for name, own in parts.items()}
+
+    return load_arrays(path, FILE_KIND, build)

@@ -12,7 +12,7 @@ import numpy as np
 
 from limner.collection.parallel import available_cores, map_in_threads
 from limner.errors import ImageError, UsageError, needs_extra
-from limner.face import Face
+from limner.face import Face, bounding_box
 from limner.files import StrPath, write_atomically
 from limner.formats.pts import write_pts
 from limner.geometry.crop import Crop
@@ -26,6 +26,7 @@ VERSION = 1
 # Wider than the network's crop, so that training can still shift and turn it.
 MARGIN = 1.7
 SIZES = range(32, 2049)
+_BORDER = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)])
 
 # Takes (N, S, S, 3) photos, a style for each, and a seed for each.
 Painter = Callable[[np.ndarray, Sequence[np.ndarray], Sequence[int]], np.ndarray]
@@ -144,8 +145,7 @@ def make_copies(
         copy, photo, points, painted = job
         pixels = cv2.resize(painted, photo.shape[1::-1], interpolation=cv2.INTER_AREA)
         if recipe.geometry:
-            moved = deform(points, np.random.default_rng(copy.seed))
-            pixels, points = warp(pixels, points, moved), moved
+            pixels, points = _reshape(pixels, points, np.random.default_rng(copy.seed))
         # The image comes last: a copy whose image exists is complete.
         write_pts(copy.path.with_suffix(".pts"), Face(points))
         write_image(copy.path, pixels, quality=95)
@@ -174,6 +174,17 @@ def frame(copy: Copy, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
     return pixels, copy.face.resized(*size / full).points
 
 
+def _reshape(
+    pixels: np.ndarray, points: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give a face other proportions. It keeps its place and size, and what is far from it stays."""
+    moved = deform(points, rng)
+    before, after = (Crop.from_box(bounding_box(own), margin=2.2) for own in (points, moved))
+    moved = before.to_image(after.to_units(moved))
+    border = before.to_image(_BORDER)
+    return warp(pixels, np.vstack([points, border]), np.vstack([moved, border])), moved
+
+
 def _square(style: Path, size: int) -> np.ndarray:
     """The middle of an artwork, so that all styles have one shape and go through in one batch."""
     pixels = read_reduced(style, max_pixels=16 * size**2).pixels
@@ -190,7 +201,7 @@ def _painter(recipe: Recipe, weights: StrPath | None, device: str | None) -> tup
     from limner.style import gatys
     from limner.style.vgg import load_vgg
 
-    vgg = load_vgg(weights, device=device, half=True)
+    vgg = load_vgg(Path(weights) if weights else None, device=device, half=True)
 
     def paint(photos: np.ndarray, styles: Sequence[np.ndarray], seeds: Sequence[int]) -> np.ndarray:
         return gatys.transfer(photos, styles, steps=recipe.steps or gatys.STEPS, vgg=vgg)

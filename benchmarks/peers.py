@@ -1,0 +1,162 @@
+"""limner beside MediaPipe, dlib and MTCNN: the same images, one core, one run. Needs Linux.
+
+docs/benchmarks.md says how to make the peers' environment, and what each figure means.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from tables import table
+
+import limner
+from limner.collection.walk import find_images
+from limner.formats.coco import read_boxes
+from limner.formats.record import Record
+from limner.formats.registry import write_records
+
+TIMED_IMAGES = 60
+SETS = ("painted-heads/test", "styles/test", "artistic-faces", "caricatures")
+# Each of limner's models, and the peer that it is meant to replace.
+RIVALS = {"limner accurate": "MTCNN with dlib", "limner fast": "MediaPipe"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    python: str
+    name: str
+    argument: str
+    packages: tuple[str, ...]
+
+    def run(self, images, *, repeats=1, size=False):
+        """The answer of `peer_worker.py`, in a new process."""
+        with tempfile.TemporaryDirectory() as folder:
+            answer = Path(folder, "answer.json")
+            job = {
+                "tool": self.name,
+                "argument": self.argument,
+                "images": [str(image) for image in images],
+                "repeats": repeats,
+                "packages": self.packages if size else (),
+                "answer": str(answer),
+            }
+            worker = subprocess.run(
+                [self.python, Path(__file__).with_name("peer_worker.py")],
+                input=json.dumps(job),
+                text=True,
+                capture_output=True,
+            )
+            if worker.returncode:
+                sys.exit(f"{self.name} failed:\n{worker.stderr}")
+            return json.loads(answer.read_text())
+
+
+def measure_speed(tools, data, predictor):
+    """The speed table, and each tool's milliseconds for a portrait."""
+    boxes = read_boxes(data / SETS[0])
+    portraits = sorted(image for image, heads in boxes.items() if len(heads) == 1)[:TIMED_IMAGES]
+    runs = {name: tool.run(portraits, repeats=3)["images"] for name, tool in tools.items()}
+    shared = np.all([[bool(image["points"]) for image in run] for run in runs.values()], axis=0)
+    times = {
+        name: 1000 * float(np.median([image["seconds"] for image in np.array(run)[shared]]))
+        for name, run in runs.items()
+    }
+    rows = []
+    for name, tool in tools.items():
+        cold = tool.run([portraits[shared.argmax()]], size=True)
+        size = cold["installed_bytes"] + (predictor.stat().st_size if "dlib" in name else 0)
+        rival = RIVALS.get(name)
+        ratio = f"{times[rival] / times[name]:.2f} x {rival}" if rival else None
+        megabytes = round(cold["peak_bytes"] / 1e6), round(size / 1e6)
+        rows.append([name, times[name], ratio, cold["total_seconds"], *megabytes])
+    header = ["", "ms a portrait", "Speed", "Start-up, s", "Memory, MB", "Installed, MB"]
+    return table(f"Speed, on {shared.sum()} portraits", header, rows), times
+
+
+def measure_accuracy(tools, data, output):
+    """The accuracy table, and each tool's two headline shares."""
+    scores = {}
+    for name, tool in tools.items():
+        images = tool.run(find_images(data / folder for folder in SETS))["images"]
+        records = [Record(i["image"], [limner.Face(p) for p in i["points"]]) for i in images]
+        saved = output / f"{name}.jsonl"
+        write_records(records, saved, "jsonl")
+        scores[name] = (
+            limner.evaluate_finder(data / SETS[0], predictions=saved).summary(),
+            limner.evaluate_finder(data / SETS[1], predictions=saved, no_faces=True).summary(),
+            *(limner.evaluate(data / folder, predictions=saved) for folder in SETS[2:]),
+        )
+    shared = np.all([np.isfinite(art.errors) for _, _, art, _ in scores.values()], axis=0)
+    rows, shares = [], {}
+    for name, (heads, empty, art, caricatures) in scores.items():
+        usable = [evaluation.summary()["usable"] for evaluation in (art, caricatures)]
+        shares[name] = heads["heads_found"], usable[0]
+        rows.append(
+            [
+                name,
+                f"{heads['heads_found']:.0f}%",
+                f"{empty['false_per_100']:.1f}",
+                *(f"{share:.0f}%" for share in usable),
+                f"{art.nme:.2f} ({np.isfinite(art.errors).sum()})",
+                float(art.errors[shared].mean()),
+            ]
+        )
+    header = ["", "Heads found", "False faces per 100", "Usable, Artistic-Faces"]
+    header += ["Usable, caricatures", "NME (faces found)", f"NME, the {shared.sum()} all find"]
+    return table("Accuracy, unaided", header, rows), shares
+
+
+def plot(times, shares):
+    figure = Figure(figsize=(9.5, 3.8), layout="constrained")
+    titles = "Painted heads found, %", "Artistic-Faces found with NME under 8, %"
+    for column, (axes, title) in enumerate(zip(figure.subplots(1, 2), titles, strict=True)):
+        for name, time in times.items():
+            place = time, shares[name][column]
+            axes.scatter(*place, s=60, color="#c2410c" if name in RIVALS else "0.4", zorder=3)
+            axes.annotate(name, place, (0, -15), textcoords="offset points", ha="center")
+        axes.set(xscale="log", ylim=(30, 102), title=title, xlabel="ms a portrait, on one core")
+        axes.set_xlim(min(times.values()) / 2.2, max(times.values()) * 2.6)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.grid(alpha=0.3)
+    return figure
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True, help="the Python of the peers' environment")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument(
+        "--predictor", type=Path, default="/usr/share/dlib/shape_predictor_68_face_landmarks.dat"
+    )
+    parser.add_argument("--output", type=Path, default=Path("runs/peers"))
+    parser.add_argument("--timings", action="store_true", help="measure speed alone")
+    options = parser.parse_args()
+
+    # The workers inherit both.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ["OMP_NUM_THREADS"] = "1"
+    predictor = str(options.predictor)
+    tools = {
+        "limner accurate": Tool(sys.executable, "limner", "accurate", ("limner",)),
+        "limner fast": Tool(sys.executable, "limner", "fast", ("limner",)),
+        "MediaPipe": Tool(options.peers, "mediapipe", "", ("mediapipe",)),
+        "dlib": Tool(options.peers, "dlib", predictor, ("dlib-bin", "numpy")),
+        "MTCNN with dlib": Tool(options.peers, "mtcnn", predictor, ("facenet-pytorch", "dlib-bin")),
+    }
+    speed, times = measure_speed(tools, options.data, options.predictor)
+    print(speed, flush=True)
+    if not options.timings:
+        accuracy, shares = measure_accuracy(tools, options.data, options.output)
+        print(accuracy)
+        plot(times, shares).savefig(options.output / "peers.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main()
