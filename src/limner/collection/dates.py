@@ -13,6 +13,9 @@ _YEARS = re.compile(
     r"(?<!\d)(\d{3,4})(?!\d)(['\u2019]?s\b)?"
     r"(?: ?(?:-|/|to|and|or) ?(?:ca?\.? ?)?(\d{1,4})(?!\d))?"
 )
+# A number of one or two digits is a year only beside the name of its era.
+_ERA = re.compile(r"\b(?:a\.? ?d|c\.? ?e|b\.? ?c|bce)\b")
+_ANCIENT = re.compile(r"\b(\d{1,3})(?: ?- ?(\d{1,3}))?\b")
 LATEST_YEAR = 2200
 
 
@@ -22,9 +25,13 @@ def parse_year(date: str) -> float | None:
     Years before the common era are negative. A text that names no year gives None.
     """
     text = re.sub(r"[\u2010-\u2015\u2212]", "-", " ".join(date[:200].lower().split()))
+    text = re.sub(r"^([12]),(\d{3})$", r"\1\2", text)  # A year in a cell formatted as a number.
     sign = -1 if _BEFORE_CHRIST.search(text) else 1
     if whole := _WHOLE_DATE.search(text):
         return float(whole[1] or whole[2])
+    if _ERA.search(text) and not _CENTURY.search(text) and (ancient := _ANCIENT.search(text)):
+        first, last = ancient.groups(default="")
+        return sign * (int(first) + int(last or first)) / 2
     if (years := _YEARS.search(text)) and int(years[1]) <= LATEST_YEAR:
         first, decade, last = years.groups(default="")
         start, end = int(first), int(first[: max(len(first) - len(last), 0)] + last)

@@ -136,8 +136,8 @@ def time_figure(
             axes.fill_between(span, low, high, color=colour, alpha=0.15, linewidth=0)
             axes.plot(span, middle, color=colour, linewidth=1.3)
         axes.set_title(title, loc="left", y=1, fontsize=9)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if keys:
         _group_legend(figure, groups, keys, key_columns)
     return figure

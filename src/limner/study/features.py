@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limner.style.natural import mirror, natural_face
-from limner.style.signature import signature
+from limner.style.signature import SHORTEST, signature
 
 # A larger collection keeps only this many principal components.
 MOST_COMPONENTS = 768
@@ -24,7 +24,8 @@ def one_sided_offsets(points: np.ndarray) -> np.ndarray:
 
 def log_signatures(points: np.ndarray) -> np.ndarray:
     """The `(N, 99)` logarithms of the geometric signatures of faces, head pose aside."""
-    return np.log(signature(natural_face().points + one_sided_offsets(points)))
+    # A feature on the face's midline has a place of zero.
+    return np.log(signature(natural_face().points + one_sided_offsets(points)) + SHORTEST)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import numpy as np
 
 THUMBNAIL_SIZE = 64
 # Faces this much alike at a glance are laid on each other, and are one if their details then agree.
-ALIKE, SAME = 0.45, 0.8
+ALIKE, SAME = 0.6, 0.8
 CANDIDATES = 3
 _BATCH = 512
 

@@ -5,6 +5,7 @@ taken out first, and the covariance is shrunk. `plain=True` gives the paper's of
 """
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,7 +102,8 @@ class Artist:
         """Read a model file, or a built-in model by a short name such as "modigliani"."""
         path, names = Path(source), built_in_names()
         if not path.is_file():
-            short_name = "-".join(str(source).lower().replace("_", " ").split())
+            letters = unicodedata.normalize("NFKD", str(source)).encode("ascii", "ignore").decode()
+            short_name = "-".join(letters.lower().replace("_", " ").split())
             if short_name not in names:
                 raise ModelError(
                     f"{source} is neither a model file nor a built-in artist ({', '.join(names)})"

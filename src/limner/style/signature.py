@@ -96,12 +96,13 @@ def _lengths(faces: np.ndarray) -> dict[str, np.ndarray]:
     for name, indices in {**FEATURES, "face": slice(None)}.items():
         lengths[f"{name}_width"], lengths[f"{name}_height"] = np.ptp(point[indices], axis=0).T
     centres = {name: point[FEATURES[name]].mean(axis=0) for name in _PLACED}
-    for name, centre in centres.items():
-        lengths[f"{name}_across"], lengths[f"{name}_down"] = np.abs(centre - point[NOSE_TIP]).T
     lips = (point[62] + point[66]) / 2
     lengths["eye_span"] = (between(point[36], point[39]) + between(point[42], point[45])) / 2
     lengths["eye_centres"] = between(centres["left_eye"], centres["right_eye"])
     lengths["nose_to_lips"] = between(point[33], lips)
     lengths["lips_to_chin"] = between(lips, point[8])
     least = SHORTEST * np.maximum(lengths["face_width"], lengths["face_height"])
-    return {name: np.maximum(length, least) for name, length in lengths.items()}
+    lengths = {name: np.maximum(length, least) for name, length in lengths.items()}
+    for name, centre in centres.items():
+        lengths[f"{name}_across"], lengths[f"{name}_down"] = np.abs(centre - point[NOSE_TIP]).T
+    return lengths
