@@ -19,7 +19,7 @@ from limner.formats.sidecar import own_stem, paged, pts_files, pts_name
 def record_files(
     record: Record, stem: Path, format: str, *, base_url: str = DEFAULT_BASE_URL
 ) -> dict[Path, str]:
-    """The path and content of each of a record's files. `stem` gains the page, number and suffix."""
+    """The path and content of each of a record's files; `stem` gains page, number and suffix."""
     name = paged(str(stem), record.page)
     if record.error is not None:
         return {}

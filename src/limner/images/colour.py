@@ -11,15 +11,23 @@ from limner.images.stored import CHANNELS, Samples
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
+_GREYS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
+
 
 def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
     """RGB, on white where the samples have alpha; or, with `keep_alpha`, RGBA."""
-    values, space, profile = samples
+    values, space, profile, _ = samples
     channels = CHANNELS[space]
     if values.shape[2] == channels:
         return _convert(values, space, profile)
     rgba = np.dstack([_convert(values[..., :channels], space, profile), values[..., channels]])
     return rgba if keep_alpha else on_white(rgba)
+
+
+def deep_greys(profile: bytes | None) -> np.ndarray:
+    """The sRGB grey of each 16-bit level."""
+    shown = _convert(_GREYS, "L", profile)[0, :, 1]
+    return np.interp(np.arange(1 << 16) / 257, _GREYS.ravel(), shown).round().astype(np.uint8)
 
 
 def on_white(rgba: np.ndarray) -> np.ndarray:
@@ -37,8 +45,7 @@ def _convert(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarra
     if transform is None and space == "RGB":
         return values
     if space == "L":
-        greys = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
-        return _apply(transform, greys, space)[0].take(values[..., 0], axis=0)
+        return _apply(transform, _GREYS, space)[0].take(values[..., 0], axis=0)
     return _apply(transform, values, space)
 
 

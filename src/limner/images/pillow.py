@@ -50,8 +50,12 @@ def open_with_pillow(file: IO[bytes], container: str, frame: int = 0) -> Stored:
         factor = min(step & -step, 2**halvings)
         if factor > 1:
             _decode_smaller(image, factor)
+        if container == "TIFF":  # Pillow applies its limit again when it allocates
+            image.im = Image.new(image.mode, image._tile_size, None).im
         image.load()
-        return _samples(image, (width // factor, height // factor), step // factor)
+        samples = _samples(image, (width // factor, height // factor), step // factor)
+        # A wavelet's coarse sample lies on the first pixel of its block.
+        return samples._replace(shift=(1 - factor) / 2) if container == "JPEG2000" else samples
 
     # Pillow turns a TIFF upright by itself.
     orientation = 1 if container == "TIFF" else _orientation(image)

@@ -79,7 +79,8 @@ def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> 
         return Reduced(source, source.shape[1], source.shape[0])
     with _opened(source, page) as stored:
         step = _step(stored, max_pixels)
-        pixels = to_srgb(stored.decode(step), keep_alpha=keep_alpha)
+        samples = stored.decode(step)
+        pixels = to_srgb(samples, keep_alpha=keep_alpha)
     width, height = _upright_size(stored)
     transpose, mirror_x, mirror_y = _UPRIGHT.get(stored.orientation, _AS_STORED)
     if transpose or mirror_x or mirror_y:
@@ -88,8 +89,9 @@ def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> 
         pixels = cv2.transpose(pixels) if transpose else pixels
         if mirror_x or mirror_y:
             pixels = cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x))
-    offset = (width % step * mirror_x, height % step * mirror_y)
-    return Reduced(np.ascontiguousarray(pixels), width, height, step, offset)
+    left = width % step - samples.shift if mirror_x else samples.shift
+    top = height % step - samples.shift if mirror_y else samples.shift
+    return Reduced(np.ascontiguousarray(pixels), width, height, step, (left, top))
 
 
 def _is_ready(array: np.ndarray, max_pixels: int) -> bool:

@@ -18,14 +18,14 @@ class Reduced:
         pixels: `(H, W, 3)` RGB uint8.
         width, height: the full size.
         step: each pixel is the average of `step` x `step` full-size pixels.
-        offset: the full-size columns and rows left over at the left and the top; less than `step`.
+        offset: where the first pixel's block starts in the full-size image; less than `step`.
     """
 
     pixels: np.ndarray
     width: int
     height: int
     step: int = 1
-    offset: tuple[int, int] = (0, 0)
+    offset: tuple[float, float] = (0, 0)
 
     def points_to_full(self, points: np.ndarray) -> np.ndarray:
         """Where `(..., 2)` places in `pixels` lie in the full-size image."""

@@ -11,11 +11,15 @@ CHANNELS = {"L": 1, "RGB": 3, "LAB": 3, "CMYK": 4}
 
 
 class Samples(NamedTuple):
-    """`(H, W, C)` uint8 values in a colour space; a channel beyond the space's own is alpha."""
+    """`(H, W, C)` uint8 values in a colour space; a channel beyond the space's own is alpha.
+
+    `shift` is how far, in full-size pixels, a reduced sample lies from the middle of its block.
+    """
 
     values: np.ndarray
     space: str = "RGB"
     profile: bytes | None = None
+    shift: float = 0
 
 
 @dataclass(frozen=True)

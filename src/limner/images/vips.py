@@ -8,19 +8,25 @@ from typing import IO, Any
 
 import numpy as np
 
-from limner.images.colour import transform_of
+from limner.images.colour import deep_greys, transform_of
 from limner.images.depth import to_depth
 from limner.images.reduction import shrink
 from limner.images.stored import CHANNELS, Samples
 
 _TYPES = {
     "uchar": "u1", "char": "i1", "ushort": "u2", "short": "i2", "uint": "u4", "int": "i4",
-    "float": "f4", "double": "f8",
+    "float": "f4",
 }  # fmt: skip
 
 
 def decode_with_vips(
-    file: IO[bytes], container: str, step: int, *, alpha: bool = True, **options: int
+    file: IO[bytes],
+    container: str,
+    step: int,
+    *,
+    alpha: bool = True,
+    fail_on: str = "error",
+    **options: int,
 ) -> Samples:
     """Decode a TIFF or PNG. Without `alpha`, channels past the colours are dropped."""
     import pyvips
@@ -30,10 +36,10 @@ def decode_with_vips(
     source.on_seek(file.seek)
     file.seek(0)
     load = getattr(pyvips.Image, f"{container.lower()}load_source")
-    image = load(source, access="sequential", fail_on="error", unlimited=True, **options)
+    image = load(source, access="sequential", fail_on=fail_on, unlimited=True, **options)
     has_profile = image.get_typeof("icc-profile-data")
     profile = image.get("icc-profile-data") if has_profile else None
-    if image.interpretation in ("lab", "labq", "labs"):
+    if image.interpretation in ("lab", "labs"):
         space = "LAB"
         image = image.colourspace("lab")[:3].linear([2.55, 1, 1], [0.5, 128.5, 128.5], uchar=True)
     else:
@@ -45,8 +51,11 @@ def decode_with_vips(
     if values.dtype == np.uint8 or transform_of(space, profile) is None:
         return Samples(to_depth(values, space), space, profile)
     # A linear or wide profile needs more than 8 bits, and Pillow converts only those.
-    deep = pyvips.Image.new_from_array(to_depth(values, space, np.uint16))
-    deep = deep.copy(interpretation={"L": "grey16", "RGB": "rgb16", "CMYK": "cmyk"}[space])
+    values = to_depth(values, space, np.uint16)
+    if space == "L":
+        greys = deep_greys(profile)[values[..., :1]]
+        return Samples(np.dstack([greys, (values[..., 1:] >> 8).astype(np.uint8)]), "L")
+    deep = pyvips.Image.new_from_array(values, interpretation="rgb16" if space == "RGB" else "cmyk")
     deep.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     return Samples(_fetch(deep.icc_transform("srgb", intent="perceptual", depth=8), 1))
 
