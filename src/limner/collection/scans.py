@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,10 +42,14 @@ class Scan:
 
     def __init__(self, path: Path, digest: str | None = None) -> None:
         self.path, self.digest = path, digest or content_digest(path)
+        self._image: Reduced | None = None
 
-    @cached_property
+    @property
     def image(self) -> Reduced:
-        return read_reduced(self.path)
+        # In Python 3.11, a `cached_property` would let only one thread at a time decode anything.
+        if self._image is None:
+            self._image = read_reduced(self.path)
+        return self._image
 
     def faces(self, detector: "Detector") -> list[Face]:
         """The faces that `detector` finds, in the full image's pixels."""

@@ -130,7 +130,13 @@ def read_catalogue(inputs: Inputs, metadata: StrPath | None = None) -> Catalogue
         for index, work in enumerate(works)
         if index not in rows
     ]
-    return Catalogue(_as_name(root.name), _described(works, rows), tables[0], tuple(mismatches))
+    described = _described(works, rows)
+    mismatches += [
+        f"{work.name} counts as undated: there is no year in {work.fields['date']!r}"
+        for work in described
+        if work.fields.get("date") and work.year is None
+    ]
+    return Catalogue(_as_name(root.name), described, tables[0], tuple(mismatches))
 
 
 def _described(works: list[Work], rows: Mapping[int, Mapping[str, str]]) -> tuple[Work, ...]:

@@ -39,8 +39,9 @@ class Trait:
     others: float
 
     def __str__(self) -> str:
-        words = PROPORTIONS[self.measure].describe(self.here)
-        return f"{words} than natural (theirs {self.group:+.0f}%, the others' {self.others:+.0f}%)"
+        here, group, others = (f"{round(p):+d}%" for p in (self.here, self.group, self.others))
+        name = self.measure.replace("_", " ")
+        return f"{name}, from natural: {here} here, {group} in their works, {others} in the rest"
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,10 +29,6 @@ class Proportion:
         weights[list(self.end), self.axis] = 1 / len(self.end)
         return weights.ravel()
 
-    def describe(self, percent: float) -> str:
-        """Such as "nose 18% longer"."""
-        return f"{self.subject} {abs(percent):.0f}% {self.more if percent > 0 else self.less}"
-
 
 PROPORTIONS = {
     "face_length": Proportion("face", "longer", "shorter", Y, [27], [8]),
@@ -81,7 +77,9 @@ class Departure:
     @property
     def change(self) -> str:
         """Such as "nose 18% longer"."""
-        return PROPORTIONS[self.measure].describe(self.percent)
+        proportion = PROPORTIONS[self.measure]
+        word = proportion.more if self.percent > 0 else proportion.less
+        return f"{proportion.subject} {abs(self.percent):.0f}% {word}"
 
     @property
     def words(self) -> str:
