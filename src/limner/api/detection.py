@@ -1,18 +1,20 @@
 """Finding faces and their landmarks."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from limner.collection.inputs import find_jobs
+from limner.collection.jobs import Job, Manners
+from limner.collection.measure import measure
 from limner.collection.parallel import available_cores, map_in_threads
-from limner.collection.walk import find_images
-from limner.errors import ImageError, UsageError
+from limner.errors import UsageError
 from limner.face import Box, Face
 from limner.files import StrPath
 from limner.formats.record import Record
@@ -61,25 +63,31 @@ def detect_many(
     fit: str | None = None,
     threads: int | None = None,
     max_faces: int | None = None,
+    allow_hosts: Sequence[str] = (),
 ) -> Iterator[Record]:
-    """One `Record` for each image, lazily and in order."""
+    """A `Record` for each image, lazily and in order. One that cannot be read has an `.error`.
+
+    Args:
+        inputs: whatever `detect` takes, and folders, globs, URLs and IIIF manifests.
+        threads: how many images are measured at once; by default, one for each core.
+        allow_hosts: private hosts that a IIIF manifest may lead to.
+    """
     _check_counts(threads=threads, max_faces=max_faces)
     detector = _detector(model, 1, fit)
+    manners = Manners(allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)
 
-    def sources() -> Iterator[ImageSource]:
-        for given in [inputs] if isinstance(inputs, str | os.PathLike | bytes) else inputs:
-            yield from find_images(given) if isinstance(given, str | os.PathLike) else [given]
+    def jobs() -> Iterator[tuple[Job, ImageSource | None]]:
+        for number, given in enumerate(_each(inputs)):
+            if isinstance(given, str | os.PathLike):
+                yield from ((job, None) for job in find_jobs([given], manners))
+            else:
+                # A generator may fill the same array again while this one waits its turn.
+                yield Job(f"<image {number}>"), given.copy() if hasattr(given, "copy") else given
 
-    def one(source: ImageSource) -> Record:
-        name = str(source) if isinstance(source, Path) else "<image>"
-        try:
-            scan = read_reduced(source)
-        except ImageError as error:
-            return Record(name, error=str(error))
-        faces = detector.detect(scan.pixels, max_faces=max_faces)
-        return Record(name, [scan.to_full(face) for face in faces], scan.width, scan.height)
+    def records(item: tuple[Job, ImageSource | None]) -> list[Record]:
+        return [record for record, _ in measure(item[0], detector, max_faces, manners, item[1])]
 
-    return map_in_threads(one, sources(), threads or available_cores())
+    return chain.from_iterable(map_in_threads(records, jobs(), threads or available_cores()))
 
 
 def heatmaps(
@@ -92,11 +100,8 @@ def heatmaps(
     detector = _detector(model, threads, None)
     scan = read_reduced(image)
     found = detector.heatmaps(scan.pixels, scan.from_full(face))
-    scale_x, scale_y = 1 / _scale(scan)
-    if scale_x == scale_y == 1:
-        return found
-    x, y, side = (found.crop.x + 0.5) * scale_x, (found.crop.y + 0.5) * scale_y, found.crop.side
-    return replace(found, crop=replace(found.crop, x=x - 0.5, y=y - 0.5, side=side * scale_x))
+    x, y = scan.points_to_full(np.array([found.crop.x, found.crop.y])).tolist()
+    return replace(found, crop=replace(found.crop, x=x, y=y, side=found.crop.side * scan.step))
 
 
 def faces_of(
@@ -127,9 +132,11 @@ def _check_counts(**counts: int | None) -> None:
             raise UsageError(f"{name} must be a whole number of at least 1, not {count!r}")
 
 
-def _scale(scan: Reduced) -> np.ndarray:
-    """The `(x, y)` factors from the full image to the pixels that were read."""
-    return np.divide(scan.pixels.shape[1::-1], (scan.width, scan.height))
+def _each(inputs: Any) -> Iterable[Any]:
+    """One image, or many: an array of four dimensions is a batch."""
+    is_one = isinstance(inputs, str | bytes) or getattr(inputs, "ndim", None) == 3
+    is_grey = isinstance(inputs, np.ndarray) and inputs.ndim == 2
+    return [inputs] if is_one or is_grey or not isinstance(inputs, Iterable) else inputs
 
 
 def _boxes_in(scan: Reduced, boxes: ArrayLike) -> list[Box]:
@@ -144,8 +151,8 @@ def _boxes_in(scan: Reduced, boxes: ArrayLike) -> list[Box]:
     for box in edges.tolist():
         if fault := _fault(tuple(box), scan.width, scan.height):
             raise UsageError(f"the box ({', '.join(f'{edge:g}' for edge in box)}) {fault}")
-    scale = np.tile(_scale(scan), 2)
-    return [tuple(box) for box in (edges * scale + (scale - 1) / 2).tolist()]
+    corners = scan.points_from_full(edges.reshape(-1, 2))
+    return [tuple(box) for box in corners.reshape(-1, 4).tolist()]
 
 
 def _fault(box: Box, width: int, height: int) -> str | None:

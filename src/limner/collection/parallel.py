@@ -17,8 +17,10 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def map_in_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map`, reading only a few items ahead."""
+def map_in_threads(
+    function: Callable[[T], R], items: Iterable[T], threads: int, *, ahead: int = 2
+) -> Iterator[R]:
+    """`map`, reading at most `ahead` items ahead for each thread."""
     if threads == 1:
         yield from map(function, items)
         return
@@ -27,7 +29,7 @@ def map_in_threads(function: Callable[[T], R], items: Iterable[T], threads: int)
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            while pending and (len(pending) > 2 * threads or pending[0].done()):
+            while pending and (len(pending) > ahead * threads or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -2,12 +2,11 @@
 
 import glob
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from limner.files import StrPath
-from limner.images import IMAGE_SUFFIXES
+from limner.images import IMAGE_SUFFIXES, container_of
 
 Inputs = StrPath | Iterable[StrPath]
 
@@ -19,11 +18,6 @@ _OTHER_SUFFIXES = frozenset({
     ".json", ".ljson", ".pts", ".xmp",
     ".3fr", ".arw", ".cr2", ".dng", ".fff", ".iiq", ".nef", ".pef",
 })  # fmt: skip
-_IMAGE_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|\0\0\0\x0cjP  "
-    rb"|\xff\x4f\xff\x51|BM.{4}\0{4}|.{4}ftyp(?:avi[fs]|hei[cx]|mif1)",
-    re.DOTALL,
-)
 
 
 def find_images(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[Path]:
@@ -43,8 +37,8 @@ def find_image_names(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterato
     """`find_images`, as strings, which are several times quicker to make."""
     closed = {os.path.realpath(folder) for folder in skip}
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        path = Path(given).expanduser() if str(given).startswith("~/") else Path(given)
-        if path.is_dir():
+        path = as_path(given)
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
             yield from _search(str(path), closed)
         elif matches := _expand(path):
             yield from _among(matches, closed)
@@ -52,14 +46,26 @@ def find_image_names(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterato
             yield str(path)
 
 
+def as_path(given: StrPath) -> Path:
+    """An input as a path; `~/` is expanded, since a quoted glob hides it from the shell."""
+    return Path(given).expanduser() if str(given).startswith("~/") else Path(given)
+
+
+def folder_of(given: StrPath) -> Path:
+    """The deepest folder that holds all that an input stands for."""
+    path = as_path(given)
+    return next(filter(os.path.isdir, (path, *path.parents)), Path())
+
+
 def _expand(path: Path) -> list[str]:
     """What a glob matches. The name of a file that exists, brackets and all, is no glob."""
-    if not glob.has_magic(str(path)) or path.exists():
+    if not glob.has_magic(str(path)) or os.path.lexists(path):
         return []
-    folder = next(parent for parent in path.parents if parent.exists())
+    folder = folder_of(path)
     pattern = str(path.relative_to(folder))
     found = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-    return [str(match) for match in sorted(folder / name for name in found)]
+    wanted = (name for name in found if _SYSTEM_FOLDERS.isdisjoint(Path(name).parts))
+    return [str(match) for match in sorted(folder / name for name in wanted)]
 
 
 def _among(matches: list[str], closed: Collection[str]) -> Iterator[str]:
@@ -76,7 +82,7 @@ def _among(matches: list[str], closed: Collection[str]) -> Iterator[str]:
             yield from _search(match, closed)
             if not searched:
                 return
-        elif _is_image(match):
+        elif is_image(match):
             yield match
 
 
@@ -101,7 +107,7 @@ def _search(folder: str, closed: Collection[str]) -> Iterator[str]:
         if name in folders:
             if os.path.realpath(path) not in closed:
                 yield from _search(path, closed)
-        elif _is_image(path):
+        elif is_image(path):
             yield path
 
 
@@ -112,7 +118,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_image(path: str) -> bool:
+def is_image(path: str) -> bool:
     """By its suffix or, where that says nothing, by its first bytes."""
     suffix = path[path.rfind(".") :].lower()
     if suffix in IMAGE_SUFFIXES:
@@ -121,6 +127,6 @@ def _is_image(path: str) -> bool:
         if suffix in _OTHER_SUFFIXES or not Path(path).is_file():
             return False
         with Path(path).open("rb") as file:
-            return _IMAGE_START.match(file.read(16)) is not None
+            return container_of(file.read(32)) is not None
     except OSError:
         return False

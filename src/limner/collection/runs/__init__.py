@@ -1,0 +1,1 @@
+"""Detection over a whole collection: on all cores or many machines, and resumable."""

@@ -1,0 +1,63 @@
+"""Names for what is written about each image: its own path, mirrored, and never another's."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from limner.collection.inputs import is_document
+from limner.collection.jobs import Job
+from limner.collection.runs.journal import Journal, digest
+from limner.collection.walk import folder_of
+from limner.files import StrPath
+from limner.formats.names import is_url, url_slug
+
+# Leaves room, in the 255 bytes of a file's name, for a page, a number and a suffix.
+_LONGEST = 200
+_LIKE_A_PAGE = re.compile(r"\.page\d+$", re.IGNORECASE)
+
+
+def common_folder(inputs: Iterable[str]) -> Path | None:
+    """The deepest folder that holds all the local images."""
+    root = None
+    for given in inputs:
+        if not is_url(given) and not is_document(given):
+            folder = _absolute(folder_of(given))
+            try:
+                root = Path(os.path.commonpath([root or folder, folder]))
+            except ValueError:  # on different drives
+                return None
+    return root
+
+
+def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
+    """A relative path without suffix. It stays this image's for as long as the journal lives."""
+    owner = owner_of(job)
+    if job.remote:
+        url = (job.painting and job.painting.service) or job.image
+        return f"{url_slug(url)}-{owner % 16**12:012x}"
+    path = _absolute(job.image)
+    inside = root is not None and root in path.parents
+    relative = path.relative_to(root if root and inside else path.anchor)
+    for name in (relative.stem, relative.name):
+        fits = len(os.fsencode(name)) <= _LONGEST and not _LIKE_A_PAGE.search(name)
+        if fits and journal.claim_name(str(relative.parent / name), owner):
+            return str(relative.parent / name)
+    return str(relative.parent / f"{relative.stem[:40]}-{owner % 16**12:012x}")
+
+
+def owner_of(job: Job) -> int:
+    """The same for one image however its path is spelt."""
+    return digest(identity(job) if job.remote else str(_absolute(job.image)))
+
+
+def identity(job: Job) -> str:
+    """What tells a job from every other, in this run and the next."""
+    if not (on := job.painting):
+        return job.image
+    return f"{job.image} {on.canvas} {on.manifest} {list(on.target)} {on.region}"
+
+
+def _absolute(path: StrPath) -> Path:
+    """Without `..`, but with links as they are: a link has a name of its own."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
