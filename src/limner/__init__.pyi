@@ -8,6 +8,7 @@ from .api.detection import heatmaps as heatmaps
 from .api.evaluate import evaluate as evaluate
 from .api.evaluate import evaluate_finder as evaluate_finder
 from .api.likeness import similar as similar
+from .api.sketching import sketch as sketch
 from .api.stylizing import Stylist as Stylist
 from .api.stylizing import stylize as stylize
 from .collection.sitters import read_collection as read_collection

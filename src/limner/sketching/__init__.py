@@ -1,0 +1,1 @@
+"""From an image and its faces to a drawing: the edge forest and sketch synthesis."""

@@ -1,0 +1,101 @@
+"""A sketch from a photo and its faces: the edge map, with equalised eyes and mouths on top."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from limner.errors import UsageError
+from limner.face import Face, bounding_box
+from limner.markup import FEATURES
+from limner.sketching.forest import EdgeForest, shipped_forest
+from limner.sketching.pencil import draw
+
+STYLES = ("pencil", "paper", "edges")
+# The forest finds the edges of things about as large as a face of this many pixels.
+FACE_SIZE = 220
+LARGEST_SIDE = 2000
+
+
+def synthesise(
+    pixels: np.ndarray,
+    faces: Sequence[Face],
+    *,
+    style: str = "pencil",
+    size: tuple[int, int] | None = None,
+    forest: EdgeForest | None = None,
+) -> np.ndarray:
+    """A grey uint8 sketch, dark on white.
+
+    Args:
+        pixels: `(H, W, 3)` RGB uint8.
+        faces: the faces in `pixels`.
+        style: "pencil" for a drawing; "paper" for the composite of Yang, Zou and Patras (2014),
+            whose rectangles show; "edges" for the edge map alone.
+        size: the sketch's `(width, height)`; by default, that of `pixels`.
+    """
+    check_style(style)
+    height, width = pixels.shape[:2]
+    size = size or (width, height)
+    faces = [face for face in faces if np.isfinite(face.area)]
+    side = _working_side(max(width, height), faces)
+    small = _fit(pixels, side)
+    strength = (forest or shipped_forest()).edges(small)
+    if style == "pencil":
+        sheet = _fit(pixels, np.clip(max(*size, 1.5 * side), side, min(3 * side, LARGEST_SIDE)))
+        shape = sheet.shape[1], sheet.shape[0]
+        moved = [face.resized(shape[0] / width, shape[1] / height) for face in faces]
+        drawing = draw(sheet, resize(strength, shape), moved, pen=max(shape) / side)
+        return resize(drawing, size)
+    # Scaled by its strongest edges, but a blank photo's noise is not blown up.
+    shade = 1 - np.minimum(strength / max(np.percentile(strength, 99.5), 0.2), 1)
+    sketch = resize(np.rint(255 * shade).astype(np.uint8), size)
+    if style == "paper":
+        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        for face in faces:
+            _paste_features(sketch, grey, face.points)
+    return sketch
+
+
+def check_style(style: str) -> None:
+    """Raise UsageError unless this is one of `STYLES`."""
+    if style not in STYLES:
+        raise UsageError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """To `(width, height)`, without aliasing."""
+    shrinks = size[0] < image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
+def _fit(pixels: np.ndarray, side: float) -> np.ndarray:
+    width, height = np.ceil(np.array(pixels.shape[1::-1]) * int(side) / max(pixels.shape[:2]))
+    return resize(pixels, (int(width), int(height)))
+
+
+def _working_side(side: int, faces: Sequence[Face]) -> float:
+    """The longer side at which to look for edges; so a photo's resolution hardly matters."""
+    if not faces:
+        return min(max(side, 480), 800)
+    face_size = np.sqrt(max(*(face.area for face in faces), 1))
+    return float(np.clip(side * FACE_SIZE / face_size, FACE_SIZE, min(max(2 * side, 640), 1400)))
+
+
+def _paste_features(sketch: np.ndarray, grey: np.ndarray, points: np.ndarray) -> None:
+    """Replace the rectangles round the eyes and the mouth by the equalised photo."""
+    x0, y0, x1, y1 = bounding_box(points)
+    margin = 0.04 * max(x1 - x0, y1 - y0)
+    scale = np.tile(np.divide(sketch.shape[::-1], grey.shape[::-1]), 2)
+    for name in ("left_eye", "right_eye", "mouth"):
+        box = np.add(bounding_box(points[FEATURES[name]]), (-margin, -margin, margin, margin))
+        if np.isfinite(box).all():
+            box = np.rint(box + 0.5).clip(0, np.tile(grey.shape[::-1], 2))
+            source, target = _window(grey, box), _window(sketch, np.rint(box * scale))
+            if source.size and target.size:
+                target[:] = resize(cv2.equalizeHist(source), (target.shape[1], target.shape[0]))
+
+
+def _window(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.astype(int)
+    return image[top:bottom, left:right]
