@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 # name: (suffix, bits, options of libvips' saver)
@@ -56,6 +57,21 @@ def measure(arguments):
     return "failed" if status else f"{seconds:.1f} s ({cpu:.1f} s CPU), {megabytes:.0f} MB"
 
 
+def ordinary(path):
+    """For scale: CPU time on an 800 px JPEG. Last, because these imports raise the peak memory."""
+    import numpy as np
+    import skimage.data
+    from PIL import Image
+
+    from limner.images import read_image
+
+    Image.fromarray(skimage.data.astronaut()).resize((640, 800)).save(path, quality=90)
+    readers = {"read_image": lambda: read_image(path), "Pillow": lambda: np.array(Image.open(path))}
+    for name, read in readers.items():
+        seconds = min(timeit.repeat(read, timer=time.process_time, number=100))
+        print(f"640 x 800 JPEG, {name}: {seconds * 10:.2f} ms")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--megapixels", type=float, default=200)
@@ -76,6 +92,7 @@ def main():
                 subprocess.run(make, check=True)
             figures = [measure([*command, str(path)]) for command in COMMANDS.values()]
             print(f"| {kind} | {path.stat().st_size / 1e6:.0f} MB |", " | ".join(figures), "|")
+        ordinary(Path(temporary, "ordinary.jpg"))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from limner.errors import FormatError, LimnerError, UsageError
 from limner.files import StrPath, refuse_overwriting
-from limner.formats.folder import common_root
+from limner.formats.folder import common_root, label_files
 from limner.formats.iiif import DEFAULT_BASE_URL
 from limner.formats.names import is_url
 from limner.formats.record import Record
@@ -14,6 +14,7 @@ from limner.formats.registry import (
     FORMATS,
     check_format,
     format_named_by,
+    format_of,
     read_records,
     sized,
     write_records,
@@ -107,8 +108,14 @@ def _check(source: Path, output: Path, format: str, force: bool) -> None:
     if not source.exists():
         raise UsageError(f"{source}: no such file or folder")
     if check_format(format).folder:
-        if output.is_file():
-            raise UsageError(f"{output} is a file, and the {format} format is written to a folder")
+        if output.is_file() or (format_named_by(output) and not output.exists()):
+            raise UsageError(f"{output} names a file, and {format} is written to a folder")
+        # Beside the input, files of its own format would take its place.
+        home, files = (
+            (source, label_files(source)) if source.is_dir() else (source.parent, [source])
+        )
+        if output.exists() and output.samefile(home) and format in map(format_of, files):
+            raise UsageError(f"{output} holds the input's own files: choose another folder")
         return
     if output.is_dir():
         raise UsageError(f"{output} is a folder, and the {format} format is written to one file")

@@ -14,7 +14,7 @@ _CONFIDENCE = (0.2, 0.45, 0.7)
 _COLOURS = np.array([(255, 72, 40), (255, 196, 40), (110, 245, 255)])
 _CASING = (8, 12, 24)
 _DOTS_FROM = 56
-_LARGEST_LAYER = 2048
+_LARGEST_LAYER = 4096
 
 
 def confidence_colours(confidence: np.ndarray) -> np.ndarray:

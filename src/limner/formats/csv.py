@@ -17,6 +17,7 @@ _POINTS = [f"{axis}_{index}" for axis in "xy" for index in range(N_POINTS)]
 _CONFIDENCE = [f"confidence_{index}" for index in range(N_POINTS)]
 _FACE = ["face", "score", "tilt", "turn", "left", "top", "right", "bottom", *_POINTS, *_CONFIDENCE]
 _BEFORE, _AFTER = ["image", "width", "height"], ["page", "canvas", "manifest", "checked", "error"]
+_NUMBERS = ["width", "height", "page", "score", "success", *_POINTS, *_CONFIDENCE]
 _OTHER_NAMES = {
     "image": (
         "file",
@@ -36,19 +37,28 @@ _SUMS = frozenset({"total", "totals", "grandtotal", "sum", "average", "mean"})
 def read_csv(path: Path) -> Iterator[Record]:
     """The images in order of their first rows. A row without points says "no face"."""
     found: dict[tuple[object, ...], tuple[Record, list[Face]]] = {}
-    columns = None
+    columns: dict[str, str] = {}
+    sample: list[str] = []
     for row in read_table(path, required=_POINTS):
         with reading(f"{path}, line {row.line}"):
-            columns = columns or _columns(row)
+            if not columns:
+                columns = _columns(row)
+                last_point = max(list(row).index(columns[name]) for name in _POINTS)
             cells = {name: row[header] for name, header in columns.items()}
             if "image" not in cells:
                 cells["image"] = _image_of(path, cells)
             if header_key(cells["image"]) in _SUMS:
                 raise ValueError(f'"{cells["image"]}" is no image: remove the row of totals')
+            if row.length <= last_point and cells["x_0"]:
+                raise ValueError("the row is cut short")
+            # The first face shows which decimal mark the file has, where a row alone does not.
+            sample = sample or [cells[name] for name in _POINTS[:16] if cells[name]]
+            numbers = parse_numbers([cells.get(name) or "nan" for name in _NUMBERS] + sample)
+            sizes = {n: v for n, v in zip(_NUMBERS[:3], numbers, strict=False) if not np.isnan(v)}
             faces: list[Face] = []
-            record = record_from(cells, faces)
+            record = record_from({**cells, **dict.fromkeys(_NUMBERS[:3]), **sizes}, faces)
             _, faces = found.setdefault((record.image, record.page, record.canvas), (record, faces))
-            faces += _faces(cells)
+            faces += _faces(numbers[3 : len(_NUMBERS)])
     return (record for record, _ in found.values())
 
 
@@ -74,10 +84,8 @@ def _image_of(path: Path, cells: dict[str, str]) -> str:
     raise ValueError(f"it has no image column, and no image called {path.stem} lies beside it")
 
 
-def _faces(cells: dict[str, str]) -> list[Face]:
-    names = (*_POINTS, *_CONFIDENCE, "score", "success")
-    numbers = parse_numbers([cells.get(name) or "nan" for name in names])
-    points, confidence, (score, success) = np.split(numbers, [2 * N_POINTS, 3 * N_POINTS])
+def _faces(numbers: np.ndarray) -> list[Face]:
+    (score, success), points, confidence = np.split(numbers, [2, 2 + len(_POINTS)])
     if success == 0 or np.isnan(points).all():
         return []
     return [

@@ -60,7 +60,7 @@ def read_iiif(path: Path) -> Iterator[Record]:
         pages = [page for page in pages if "limner" in page]
         if not pages:
             raise ValueError("it holds no landmarks: only IIIF annotations made by limner do")
-        if any(page["limner"]["version"] != _VERSION for page in pages):
+        if any(float(page["limner"]["version"]) > _VERSION for page in pages):
             raise ValueError("it was written by a newer limner")
         records = [
             record_from(p["limner"], [face_from(a["limner"]) for a in p["items"] if "limner" in a])

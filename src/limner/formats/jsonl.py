@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from limner.errors import FormatError
 from limner.formats.parsing import reading
 from limner.formats.plain import dumps, face_fields, face_from, image_fields, record_from
 from limner.formats.record import Record
@@ -32,8 +33,10 @@ def read_jsonl(path: Path) -> Iterator[Record]:
     """The records, one at a time."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))  # PowerShell's `>` writes UTF-16
-    with path.open(encoding=encoding, errors="surrogateescape") as lines:
+    with path.open(encoding=encoding, errors="replace") as lines:
         for number, line in enumerate(lines, 1):
+            if line.startswith("["):
+                raise FormatError(f"{path}: a JSON array, not lines: `jq -c '.[]'` converts it")
             if not line.isspace():
                 yield from_line(line, f"{path}, line {number}")
 

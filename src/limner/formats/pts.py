@@ -22,7 +22,7 @@ def read_pts(path: StrPath, *, origin: int = 1) -> Face:
             raise ValueError("no points between { and }: it is cut short, or no .pts file")
         if "{" in layout["rest"]:
             raise ValueError("a .pts file holds one face: put the second in NAME_2.pts")
-        cells = []
+        cells: list[str] = []
         for line in layout["points"].splitlines():
             pair = line.replace(", ", " ").replace(";", " ").split()
             if len(pair) == 1:

@@ -28,9 +28,15 @@ _FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 
 
 class Row(dict[str, str]):
-    """A row's cells by header, both stripped, and the line that it starts on."""
+    """A row's cells by header, both stripped.
+
+    Attributes:
+        line: where it starts in the file.
+        length: how many cells it had, before it was filled up to the header's length.
+    """
 
     line: int = 0
+    length: int = 0
 
 
 def header_key(header: str) -> str:
@@ -69,15 +75,15 @@ def read_table(path: StrPath, *, required: Sequence[Column] = ()) -> Iterator[Ro
                 raise ValueError(f"two columns are called {name}")
     columns = {name: header.index(name) for name in header}
     for line, cells in readings[which][1]:
-        if line > header_line and cells != header:
+        if line > header_line and cells not in (header, ["```"]):
             if any(cells[len(header) :]):
                 raise FormatError(
                     f"{path}, line {line}: more cells than the header has columns; "
                     "put quotes round any cell that holds the separator"
                 )
-            cells += [""] * (len(header) - len(cells))
-            row = Row((name, cells[index]) for name, index in columns.items())
-            row.line = line
+            filled = cells + [""] * (len(header) - len(cells))
+            row = Row((name, filled[index]) for name, index in columns.items())
+            row.line, row.length = line, len(cells)
             yield row
 
 

@@ -45,7 +45,9 @@ def _convert(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarra
     if transform is None and space == "RGB":
         return values
     if space == "L":
-        return _apply(transform, _GREYS, space)[0].take(values[..., 0], axis=0)
+        import cv2
+
+        return cv2.LUT(cv2.cvtColor(values, cv2.COLOR_GRAY2RGB), _apply(transform, _GREYS, space))
     return _apply(transform, values, space)
 
 

@@ -45,7 +45,8 @@ def open_with_pillow(file: IO[bytes], container: str, frame: int = 0) -> Stored:
     halvings = {"JPEG": 3, "JPEG2000": 3}.get(container, 0)
 
     def decode(step: int) -> Samples:
-        if container == "JPEG" and image.mode == "RGB" and step == 1:
+        plain_grey = image.mode == "L" and _profile(image) is None
+        if container == "JPEG" and (image.mode == "RGB" or plain_grey) and step == 1:
             return Samples(_decode_jpeg(file), "RGB", _profile(image))
         factor = min(step & -step, 2**halvings)
         if factor > 1:
