@@ -1,6 +1,7 @@
 """The command line. Each command is a module that parses, calls the library and presents."""
 
 import importlib
+import io
 import sys
 
 import typer
@@ -34,6 +35,9 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Exit status: 0 done, 1 some input failed, 2 wrong usage."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # A name that the console cannot show is escaped, not an error.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Only the command that runs is imported, so that it starts at once.
     chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:

@@ -63,7 +63,7 @@ def _length(images: Tensor, low: float, high: float) -> float:
 
 def _flatten_detail(images: Tensor, _: Tensor) -> Tensor:
     """Kuwahara's filter: each pixel takes the colour of its calmest quarter."""
-    radius = round(_length(images, 1, 2.6))
+    radius = max(round(_length(images, 1, 2.6)), 1)
     padded = functional.pad(images, (radius,) * 4, mode="replicate")
     means = functional.avg_pool2d(padded, radius + 1, 1)
     variances = functional.avg_pool2d(_grey(padded) ** 2, radius + 1, 1) - _grey(means) ** 2

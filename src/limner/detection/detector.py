@@ -1,0 +1,167 @@
+"""The detector: it joins the finder, the landmark networks and the shape fitting."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from limner.detection.estimation import Estimate, estimate
+from limner.detection.finder import Proposal
+from limner.detection.fitting import DEFAULT_FIT, check_fit, fit_points
+from limner.detection.locating import confidence, frame_face, second_opinion, settle, stays
+from limner.detection.networks import OnnxNetwork
+from limner.detection.search import Search
+from limner.errors import ModelError, UsageError
+from limner.face import Box, Face
+from limner.geometry.crop import Crop
+from limner.models import MODELS
+
+if TYPE_CHECKING:
+    from limner.detection.cpr import Cascade
+
+FILES = {"accurate": "accurate.onnx", "fast": "fast.onnx", "cpr": "cpr.npz"}
+_FINDER = "finder.onnx"
+
+# Raise it when the same weights would give other results, so that caches are not reused.
+_METHOD_VERSION = 1
+_QUICK = Search(side=192, scale=0.24, floor=0.25, patient=False)
+_THOROUGH = Search(side=384, scale=0.48, floor=0.2, patient=True)
+# The least score of a face, and the least after the scout's look that is worth a closer one.
+_ACCEPTED, _HOPEFUL = 0.5, 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMaps:
+    """One probability map for each of the 68 points, and where the maps lie in the image.
+
+    Cell (row j, column i) of the `(68, S, S)` `maps` lies at
+    `crop.to_image(((i + 0.5) / S, (j + 0.5) / S))`.
+    """
+
+    maps: np.ndarray
+    crop: Crop
+
+
+class Detector:
+    """Finds faces and their points. Safe to share between threads; get one from `get_detector`.
+
+    The small network is always the scout: it checks the finder's proposals and frames the face.
+    Then the model at `path` places the points.
+    """
+
+    def __init__(self, folder: Path, path: Path, threads: int | None, fit: str) -> None:
+        self.folder, self.path, self.threads, self.fit = folder, path, threads, fit
+        self.is_fast = path == folder / FILES["fast"]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two detectors only if they give the same results."""
+        digest = hashlib.sha256(f"{_METHOD_VERSION} {self.fit}".encode())
+        for path in (self.folder / _FINDER, self.folder / FILES["fast"], self.path):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def _finder(self) -> OnnxNetwork:
+        return OnnxNetwork(self.folder / _FINDER, "finder", 1)
+
+    @cached_property
+    def _scout(self) -> OnnxNetwork:
+        return OnnxNetwork(self.folder / FILES["fast"], "landmarks", 1)
+
+    @cached_property
+    def _model(self) -> "OnnxNetwork | Cascade":
+        if self.path.suffix == ".npz":
+            from limner.detection.cpr import Cascade
+
+            return Cascade.load(self.path)
+        return self._scout if self.is_fast else OnnxNetwork(self.path, "landmarks", self.threads)
+
+    def detect(
+        self,
+        pixels: np.ndarray,
+        *,
+        boxes: Sequence[Box] | None = None,
+        max_faces: int | None = None,
+    ) -> list[Face]:
+        """The faces in RGB uint8 `pixels`, largest first; or one for each of `boxes`, in order."""
+        model = self._model
+        if boxes is not None:
+            return [self._in_box(model, pixels, Crop.from_box(box)) for box in boxes]
+        search = _QUICK if self.is_fast else _THOROUGH
+        faces = search.run(self._finder, pixels, partial(self._verify, model, pixels))
+        return sorted(faces, key=lambda face: -face.area)[:max_faces]
+
+    def heatmaps(self, pixels: np.ndarray, face: Face) -> HeatMaps:
+        """The network's maps on the upright crop of `face`."""
+        if not isinstance(self._model, OnnxNetwork):
+            raise UsageError("cascaded pose regression has no heat maps: choose another model")
+        (seen,) = estimate(self._model, [(pixels, Crop.around(face.points))])
+        return HeatMaps(seen.maps, seen.crop)
+
+    def _in_box(self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, box: Crop) -> Face:
+        if not isinstance(model, OnnxNetwork):
+            return Face(*model.locate(pixels, box))
+        seen = settle(model, pixels, frame_face(self._scout, pixels, box), 3)
+        return self._face(model, pixels, seen, seen.face)
+
+    def _verify(
+        self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, proposal: Proposal
+    ) -> Face | None:
+        seen = settle(self._scout, pixels, proposal.crop, 1)
+        score = _joint(proposal.score, seen.face)
+        # Only the recipe's large network has learnt from the finder's mistakes.
+        judges = self.path == self.folder / FILES["accurate"]
+        if score < (_HOPEFUL if judges else _ACCEPTED):
+            return None
+        crop = Crop.around(seen.points)
+        if not isinstance(model, OnnxNetwork):
+            return Face(*model.locate(pixels, crop), score)
+        if not (self.is_fast and stays(seen.crop, crop)):
+            scouted, seen = seen.face, settle(model, pixels, crop, 2)
+            score = _joint(proposal.score, scouted, seen.face) if judges else score
+        return self._face(model, pixels, seen, score) if score >= _ACCEPTED else None
+
+    def _face(self, model: OnnxNetwork, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
+        if not self.is_fast:
+            seen = second_opinion(model, pixels, seen)
+        points = seen.crop.to_image(fit_points(seen.maps, seen.units, seen.spread, self.fit))
+        return Face(points, confidence(seen, points, pixels.shape), score)
+
+
+def _joint(finder: float, *beliefs: float) -> float:
+    """One score from the finder's and the landmark networks' beliefs, by their log-odds."""
+    odds = [math.log((value + 1e-4) / (1 - value + 1e-4)) for value in (finder, *beliefs)]
+    return 1 / (1 + math.exp(-(2 * odds[0] + sum(odds[1:]) / len(beliefs) - 1)))
+
+
+def get_detector(
+    model: str = "accurate", *, threads: int | None = None, fit: str | None = None
+) -> Detector:
+    """The detector for a model's name, a model file, or a folder that `limner train` filled."""
+    if model in FILES:
+        return _detector(MODELS, FILES[model], threads, fit)
+    path = Path(model).absolute()
+    if not path.exists():
+        if path.suffix or len(Path(model).parts) > 1:
+            raise ModelError(f"{model}: no such model file")
+        raise UsageError(f"model must be {', '.join(FILES)} or a path, not {model!r}")
+    # With the time of change in the key, a file that was replaced is read again.
+    folder, name = (path, FILES["accurate"]) if path.is_dir() else (MODELS, path)
+    return _detector(folder, name, threads, fit, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _detector(
+    folder: Path, name: str | Path, threads: int | None, fit: str | None, _changed: int = 0
+) -> Detector:
+    check_fit(fit or DEFAULT_FIT)
+    for path in (folder / name, folder / _FINDER, folder / FILES["fast"]):
+        if not path.is_file():
+            raise ModelError(f"{path}: no such model file")
+    return Detector(folder, folder / name, threads, fit or DEFAULT_FIT)

@@ -1,0 +1,80 @@
+"""From a rough crop to a face's points: look, crop again, and look again."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from limner.detection.estimation import Estimate, estimate, estimate_mirrored
+from limner.detection.networks import Network
+from limner.geometry.crop import Crop
+from limner.markup import OUTER_EYE_CORNERS
+
+# A crop that would move less than this is as good as the networks were trained to need.
+_SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
+# Mean expected errors, in crop units: above the first a look is unsure, above the second poor.
+_UNSURE, _POOR = 0.014, 0.03
+# A point that is expected to be this share of the eyes' span off has a confidence of a half.
+_HALF_CONFIDENCE = 0.08
+
+
+def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Estimate:
+    """Look at `crop`, then at the crop of the points seen, until it stays or `looks` are spent."""
+    for remaining in reversed(range(looks)):
+        (seen,) = estimate(network, [(pixels, crop)])
+        if not remaining or stays(crop, crop := Crop.around(seen.points)):
+            break
+    return seen
+
+
+def stays(old: Crop, new: Crop) -> bool:
+    """Whether a look at `new` would add nothing to one at `old`."""
+    return (
+        math.hypot(new.x - old.x, new.y - old.y) < _SHIFT * old.side
+        and abs(math.log(new.side / old.side)) < _ZOOM
+        and abs(math.remainder(new.tilt - old.tilt, math.tau)) < _TILT
+    )
+
+
+def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
+    """The upright crop of the face in a user's box, however loose or tight, or tilted the head.
+
+    Where the scout makes out no face, the box stands as it is.
+    """
+    best, lowest = box, math.inf
+    for zoom, tilt in ((1, 0), (1, -1.2), (1, 1.2), (0.6, 0), (1.6, 0)):
+        seen = settle(scout, pixels, replace(box, side=zoom * box.side, tilt=tilt), 4)
+        crop, doubt = Crop.around(seen.points), float(seen.error.mean()) / max(seen.face, 1e-6)
+        in_box = math.hypot(crop.x - box.x, crop.y - box.y) < 0.4 * max(box.side, crop.side)
+        if in_box and seen.face > 0.5 and doubt < lowest:
+            # Other guesses must be clearly better than the box as it was given.
+            best, lowest = crop, 0.8 * doubt
+            if doubt < _POOR:
+                break
+    return best
+
+
+def second_opinion(network: Network, pixels: np.ndarray, seen: Estimate) -> Estimate:
+    """Average an unsure look with that at its mirror image; their quarrel adds to the error."""
+    if seen.error.mean() < _UNSURE or seen.crop.side < network.size / 2:
+        return seen
+    (other,) = estimate_mirrored(network, [(pixels, seen.crop)])
+    quarrel = np.linalg.norm(seen.units - other.units, axis=1) / 2
+    return Estimate(
+        seen.crop,
+        maps=(seen.maps + other.maps) / 2,
+        units=(seen.units + other.units) / 2,
+        spread=np.hypot((seen.spread + other.spread) / 2, quarrel),
+        error=np.hypot((seen.error + other.error) / 2, quarrel),
+        visible=(seen.visible + other.visible) / 2,
+        face=(seen.face + other.face) / 2,
+    )
+
+
+def confidence(seen: Estimate, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For `points` in an image of `shape`: 1 where surely right, 0 where wrong or out of view."""
+    left, right = OUTER_EYE_CORNERS
+    # In a profile the eyes have no span.
+    span = max(math.dist(seen.units[left], seen.units[right]), 0.25)
+    in_image = ((points >= -0.5) & (points <= (shape[1] - 0.5, shape[0] - 0.5))).all(axis=1)
+    return in_image * seen.visible / (1 + (seen.error / (_HALF_CONFIDENCE * span)) ** 2)

@@ -1,0 +1,64 @@
+"""Searching an image at several scales, and looking closer only where that may pay."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from limner.detection.finder import Proposal, distinct, propose, same_face
+from limner.detection.networks import Network
+from limner.face import Face
+from limner.geometry.crop import Crop
+
+# The finder is sure of crops from this many of its pixels, and knows them up to some 300.
+_CLEAR = 22
+_COARSEST, _FINEST = 200, 3072
+_LEVEL_STEP = 3
+
+
+@dataclass(frozen=True)
+class Search:
+    """How hard to look.
+
+    Attributes:
+        side: the image is first seen with this longer side, or more if it is a large one.
+        scale: the least scale of that first look.
+        floor: the finder's score from which a proposal is checked.
+        patient: look closer when nothing is found, too.
+    """
+
+    side: int
+    scale: float
+    floor: float
+    patient: bool
+
+    def run(
+        self, finder: Network, pixels: np.ndarray, verify: Callable[[Proposal], Face | None]
+    ) -> list[Face]:
+        """The faces that `verify` makes of the finder's proposals, each once."""
+        longest = max(pixels.shape[:2])
+        finest = min(max(1.0, 2 * self.side / longest), 3.0, _FINEST / longest)
+        scale = min(max(self.side / longest, self.scale), finest)
+        scales = [scale]
+        while scales[-1] * longest > _COARSEST:
+            scales.append(max(scales[-1] / _LEVEL_STEP, 128 / longest))
+        faces: list[Face] = []
+        crops: list[Crop] = []
+        while scales:
+            found = (one for at in scales for one in propose(finder, pixels, at, self.floor))
+            for proposal in distinct(found):
+                if _is_new(proposal.crop, crops) and (face := verify(proposal)):
+                    crop = Crop.around(face.points)
+                    if _is_new(crop, crops):
+                        faces.append(face)
+                        crops.append(crop)
+            # Where one face is barely large enough, others may be smaller still.
+            smallest = min((crop.side for crop in crops), default=0 if self.patient else np.inf)
+            closer = smallest * scale < _CLEAR and 1.3 * scale < finest
+            scale = min(2 * scale, finest)
+            scales = [scale] if closer else []
+        return faces
+
+
+def _is_new(crop: Crop, known: list[Crop]) -> bool:
+    return not any(same_face(crop, other) for other in known)

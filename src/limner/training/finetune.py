@@ -1,0 +1,26 @@
+"""Fine-tuning a landmark model on a user's own labelled faces."""
+
+from pathlib import Path
+
+from limner.errors import NoFaceError
+from limner.training.export import export, import_network
+from limner.training.face_samples import FaceSamples, Source
+from limner.training.loop import Schedule, fit
+from limner.training.mixes import faces_in
+from limner.training.pictures import load_labelled
+
+_BATCH = 16
+
+
+def finetune(labelled: Path, model: Path, output: Path, *, samples: int, seed: int) -> int:
+    """Train `model` on, and write it to `output`. Returns how many faces it learnt from."""
+    network = import_network(model)
+    faces = faces_in(load_labelled(labelled))
+    if not faces:
+        raise NoFaceError(f"{labelled} has no face with all 68 points")
+    mix = FaceSamples(network.design.size, [Source(faces, 1)], [], negatives=0.06, geometry=0.4)
+    frozen = network.design.depth // 2
+    schedule = Schedule(samples, _BATCH, 1e-4, 2e-5, frozen, keep_statistics=True, seed=seed)
+    fit(network, mix, schedule, output.with_suffix(".checkpoint"))
+    export(network, output)
+    return len(faces)
