@@ -13,6 +13,7 @@ from limner.images.depth import to_depth
 from limner.images.reduction import shrink
 from limner.images.stored import CHANNELS, Samples
 
+_LONGEST_READ = 1 << 22
 _TYPES = {
     "uchar": "u1", "char": "i1", "ushort": "u2", "short": "i2", "uint": "u4", "int": "i4",
     "float": "f4",
@@ -32,7 +33,8 @@ def decode_with_vips(
     import pyvips
 
     source = pyvips.SourceCustom()
-    source.on_read(file.read)
+    # A strip may be the whole file; read in one piece, it would be held twice.
+    source.on_read(lambda size: file.read(min(size, _LONGEST_READ)))
     source.on_seek(file.seek)
     file.seek(0)
     load = getattr(pyvips.Image, f"{container.lower()}load_source")
