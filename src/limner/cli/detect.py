@@ -61,14 +61,16 @@ def command(
     fit: Annotated[
         str | None,
         typer.Option(
-            metavar="STEPS", help="How points are taken from the heat maps, such as E or ECpTp."
+            metavar="STEPS",
+            help="How points are taken from the heat maps: E, ECT, ECpTp:jaw or ECpTp:out.",
         ),
     ] = None,
     max_faces: Annotated[
         int | None, typer.Option(min=1, help="Keep only this many of the largest faces.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace files that are in the way, but never an input.")
+        bool,
+        typer.Option("--force", help="Replace results and landmark files that are in the way."),
     ] = False,
     workers: Annotated[
         int | None,

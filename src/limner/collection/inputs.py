@@ -16,7 +16,7 @@ _DOCUMENT_SUFFIXES = (".json", ".jsonld")
 
 def is_document(given: str) -> bool:
     """Whether an input is a file of IIIF JSON."""
-    return given.lower().endswith(_DOCUMENT_SUFFIXES) and Path(given).is_file()
+    return given.lower().endswith(_DOCUMENT_SUFFIXES) and os.path.isfile(given)  # noqa: PTH113
 
 
 def find_jobs(

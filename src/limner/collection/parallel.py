@@ -17,21 +17,24 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def map_in_threads(
-    function: Callable[[T], R], items: Iterable[T], threads: int, *, ahead: int = 2
-) -> Iterator[R]:
-    """`map`, reading at most `ahead` items ahead for each thread."""
+def map_in_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """`map`, reading only a few items ahead."""
     if threads == 1:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[R]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            while pending and (len(pending) > ahead * threads or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order((pool.submit(function, item) for item in items), 2 * threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[R]], ahead: int) -> Iterator[R]:
+    """The results of futures that start as they are drawn, with at most `ahead` more under way."""
+    pending: deque[Future[R]] = deque()
+    for future in futures:
+        pending.append(future)
+        while pending and (len(pending) > ahead or pending[0].done()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

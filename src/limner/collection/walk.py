@@ -12,10 +12,10 @@ Inputs = StrPath | Iterable[StrPath]
 
 # Folders in which operating systems and network drives keep thumbnails and deleted files.
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
-# Never opened to look inside: landmark files, which are many, and camera raw files, which
-# start like a TIFF and show only a thumbnail.
+# Never opened to look inside: landmark files, which are many; a run's journal, whose lock would be
+# lost on closing it; and camera raw files, which start like a TIFF and show only a thumbnail.
 _OTHER_SUFFIXES = frozenset({
-    ".json", ".ljson", ".pts", ".xmp",
+    ".json", ".ljson", ".pts", ".xmp", ".db",
     ".3fr", ".arw", ".cr2", ".dng", ".fff", ".iiq", ".nef", ".pef",
 })  # fmt: skip
 

@@ -1,6 +1,7 @@
 """IIIF Image API 2 and 3: asking a server for no more pixels than are needed."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -98,15 +99,14 @@ class ImageService:
 
     def _fitting(self, width: int, height: int, scale: float) -> tuple[int, int]:
         """The size of a region at `scale`, or at the largest scale that the limits allow."""
-        by_area = math.sqrt(self.max_area / (width * height))
-        scale = min(scale, self.max_width / width, self.max_height / height, by_area)
-        new_width = max(int(width * scale + 1e-6), 1)
-        # Given only a width, a server may round the height up.
-        while new_width > 1:
+
+        def too_large(new_width: int) -> bool:
+            # Given only a width, a server may round the height up.
             tallest = -(-height * new_width // width)
-            if tallest <= self.max_height and new_width * tallest <= self.max_area:
-                break
-            new_width -= 1
+            return tallest > self.max_height or new_width * tallest > self.max_area
+
+        widths = range(1, int(min(width * scale + 1e-6, self.max_width)) + 1)
+        new_width = max(bisect_left(widths, True, key=too_large), 1)
         return new_width, int(min(max(round(height * new_width / width), 1), self.max_height))
 
     def _scaled(self, region: PixelRect, scale: float) -> Piece:

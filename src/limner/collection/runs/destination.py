@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,9 @@ from limner.collection.walk import folder_of, is_image
 from limner.errors import UsageError
 from limner.files import StrPath, refuse_overwriting
 from limner.formats.names import is_url
+from limner.formats.registry import FORMATS, format_named_by
 
 JOURNAL_SUFFIX = ".run.db"
-_FOLDER_FORMATS = ("pts", "ljson", "iiif")
-_FORMAT_OF_SUFFIX = {".csv": "csv", ".xml": "dlib"}
 # What `files.atomic_path` leaves behind when its process is killed.
 _LITTER = re.compile(r"\.limner-[0-9a-f]{12}(\.\w+)?")
 
@@ -40,13 +40,14 @@ class Destination:
             if format not in (None, "jsonl"):
                 raise UsageError(f"--format {format} needs a file or folder to write: add -o PATH")
             return cls(path)
-        suffix = path.suffix.lower()
-        if suffix in (".pts", ".ljson"):
-            raise UsageError(f"{suffix} files go in a folder: use --format {suffix[1:]} -o FOLDER")
-        format = format or _FORMAT_OF_SUFFIX.get(suffix, "jsonl")
-        if format in _FOLDER_FORMATS and path.is_file():
+        named = format_named_by(path)
+        if named in ("pts", "ljson"):
+            raise UsageError(f".{named} files go in a folder: use --format {named} -o FOLDER")
+        # `.json` says too little: only --format asks for COCO.
+        format = format or (named if named in ("csv", "dlib") else "jsonl")
+        if FORMATS[format].folder and path.is_file():
             raise UsageError(f"--format {format} writes a folder, and {path} is a file")
-        if format not in _FOLDER_FORMATS and path.is_dir():
+        if not FORMATS[format].folder and (path.is_dir() or str(output).endswith("/")):
             raise UsageError(f"{path} is a folder: name a file, or use --format pts, ljson or iiif")
         real = path.resolve()
         journal = Path(f"{real}{JOURNAL_SUFFIX}")
@@ -56,7 +57,7 @@ class Destination:
 
     @property
     def is_folder(self) -> bool:
-        return self.format in _FOLDER_FORMATS
+        return FORMATS[self.format].folder
 
     def check(self, inputs: Iterable[str], pictures: Sequence[Path], force: bool) -> None:
         """Refuse, before anything is written, what would harm the user's files."""
@@ -70,7 +71,7 @@ class Destination:
         if self.path is None or self.journal_path is None:
             return
         if not self.is_folder:
-            refuse_overwriting(self.path, inputs)
+            refuse_overwriting(self.path, filterfalse(is_url, inputs))
             if is_image(str(self.path)):
                 raise UsageError(f"{self.path} names an image; for pictures, use --draw FOLDER")
             if self._holds_something() and not force and not self.journal_path.exists():

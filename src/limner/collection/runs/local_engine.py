@@ -1,11 +1,11 @@
 """The engine that uses this machine's cores."""
 
-import threading
 from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
 from limner.collection.jobs import Job
-from limner.collection.parallel import map_in_threads
+from limner.collection.parallel import in_order
 from limner.collection.runs.settings import Outcome, Settings
 from limner.collection.runs.task import load_detector, run_job
 from limner.collection.runs.worker import Worker
@@ -24,21 +24,25 @@ def run_locally(
         # A lone image is done before a worker could start, and has no others to protect.
         yield [run_job(first[0][0], load_detector(settings), settings)]
         return
-    lanes = max(workers, connections)
-    everyone = [Worker(settings) for _ in range(lanes)]
+    everyone = [Worker(settings) for _ in range(workers + connections)]
     idle = everyone.copy()
-    cores, sockets = threading.Semaphore(workers), threading.Semaphore(connections)
+    for_files, for_web = ThreadPoolExecutor(workers), ThreadPoolExecutor(connections)
 
     def run(batch: Sequence[Job]) -> list[Outcome]:
-        with sockets if any(job.remote for job in batch) else cores:
-            worker = idle.pop()
-            try:
-                return worker.run(batch)
-            finally:
-                idle.append(worker)
+        worker = idle.pop()
+        try:
+            return worker.run(batch)
+        finally:
+            idle.append(worker)
 
+    futures = (
+        (for_web if any(job.remote for job in batch) else for_files).submit(run, batch)
+        for batch in chain(first, batches)
+    )
     try:
-        yield from map_in_threads(run, chain(first, batches), lanes, ahead=_AHEAD)
+        yield from in_order(futures, _AHEAD * max(workers, connections))
     finally:
+        for pool in (for_files, for_web):
+            pool.shutdown(wait=False, cancel_futures=True)
         for worker in everyone:
             worker.stop()

@@ -13,6 +13,7 @@ from limner.collection.runs.journal import Journal, digest, file_digest
 from limner.collection.runs.settings import Outcome
 from limner.files import atomic_path
 from limner.formats.jsonl import from_line
+from limner.formats.registry import write_records
 
 # Takes an outcome, and returns what the user should be told about writing it.
 Writer = Callable[[Job, Outcome], list[str]]
@@ -81,8 +82,6 @@ def to_lines(path: Path) -> Iterator[Writer]:
 @contextmanager
 def to_one_file(path: Path, format: str, journal: Journal) -> Iterator[Writer]:
     """CSV, COCO or dlib XML, written whole when the run ends. Till then the journal holds all."""
-    from limner.formats.registry import write_records
-
     content = hashlib.sha256(format.encode())
     with tempfile.TemporaryFile("w+", dir=path.parent) as lines:
 

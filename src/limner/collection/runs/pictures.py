@@ -11,6 +11,7 @@ from limner.collection.views import Opened
 from limner.drawing.overlay import draw_faces
 from limner.errors import LimnerError
 from limner.files import refuse_overwriting, write_atomically
+from limner.formats.names import is_url
 from limner.formats.record import Record
 from limner.formats.sidecar import paged
 from limner.geometry.crop import Crop
@@ -29,23 +30,23 @@ def write_pictures(record: Record, opened: Opened, name: str, settings: Settings
     if settings.draw:
         faces = [opened.overview.inward(face) for face in record.faces]
         overlay = draw_faces(opened.overview.pixels, faces)
-        yield _write(Path(settings.draw, f"{name}.jpg"), overlay, record.image, settings.force)
+        yield _write(Path(settings.draw, f"{name}.jpg"), overlay, record.image)
     if settings.crops:
         paths = (Path(settings.crops, f"{name}_{number}.jpg") for number in count(1))
         for face, path in zip(record.faces, paths, strict=False):
             view = opened.closeup(face, settings.crop_size)
             crop = Crop.around(view.inward(face).points, margin=CROP_MARGIN)
             pixels = crop.cut(view.pixels, settings.crop_size)
-            yield _write(path, pixels, record.image, settings.force)
+            yield _write(path, pixels, record.image)
         # The image may have shown more faces to an earlier run.
         while _is_signed(path := next(paths)):
             path.unlink()
 
 
-def _write(path: Path, pixels: np.ndarray, source: str, force: bool) -> Path:
-    refuse_overwriting(path, [source])
-    if not force and path.exists() and not _is_signed(path):
-        raise LimnerError(f"{path} exists, and limner did not write it: --force replaces it")
+def _write(path: Path, pixels: np.ndarray, source: str) -> Path:
+    refuse_overwriting(path, [] if is_url(source) else [source])
+    if path.exists() and not _is_signed(path):
+        raise LimnerError(f"{path} exists, and limner did not write it: choose another folder")
     jpeg = encode_image(pixels, ".jpg")
     # The comment follows the JFIF segment, which must come first.
     end = 4 + int.from_bytes(jpeg[4:6])

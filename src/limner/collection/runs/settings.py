@@ -12,7 +12,7 @@ class Settings(NamedTuple):
 
     Attributes:
         draw, crops: the folders for overlays and for aligned faces.
-        force: replace files that limner did not write.
+        force: replace results and landmark files that limner did not write.
         fingerprint: of the detector that the run began with; a worker with another one stops.
     """
 
