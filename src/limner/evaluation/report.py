@@ -81,9 +81,8 @@ def _cut(image: Path, crop: Crop) -> np.ndarray:
     # Saved predictions can be scored without the images.
     with suppress(ImageError):
         scan = read_reduced(image)
-        scale = scan.pixels.shape[1] / scan.width
-        x, y = ((place + 0.5) * scale - 0.5 for place in (crop.x, crop.y))
-        return Crop(x, y, crop.side * scale).cut(scan.pixels, CELL)
+        x, y = scan.points_from_full(np.array([crop.x, crop.y])).tolist()
+        return Crop(x, y, crop.side / scan.step).cut(scan.pixels, CELL)
     return np.full((CELL, CELL, 3), OUTSIDE, np.uint8)
 
 
