@@ -1,0 +1,42 @@
+import cv2
+import numpy as np
+import pytest
+
+import limner
+from limner.collection.sitters import points_of
+from limner.errors import UsageError
+from limner.geometry.warp import look_up
+from limner.style.average import Averager
+from limner.style.natural import mirror, natural_face
+
+
+@pytest.mark.parametrize("size", [200, 400])
+def test_eyes_and_mouths_land_on_each_other(study, size):
+    """The drawn lines stay dark only where those of all the works coincide."""
+    average = limner.average(study.collection, size=size)
+    assert (average.shape, average.dtype) == ((size, size, 3), np.uint8)
+    points = Averager.fit(points_of(study.sitters), size).points.astype(np.float32)
+    assert look_up(average, points[None, 36:]).mean() < 0.5 * np.median(average)
+
+
+def test_a_face_and_its_mirror_image_average_to_the_face(tmp_path, paint):
+    points = paint(tmp_path / "a.png").points.astype(float)
+    points[27:, 0] += 6
+    pixels = cv2.imread(str(tmp_path / "a.png"))
+    pair = [(pixels, points), (pixels[:, ::-1].copy(), mirror(points) + np.array([159, 0]))]
+    averager = Averager.fit(np.array([shape for _, shape in pair]), 128)
+    first, second = (averager.warp(*face)[0].astype(int) for face in pair)
+    assert np.abs(first - second).mean() < 0.5
+    assert abs(natural_face().pose(averager.points)[0]) > 0.05
+
+
+def test_what_lies_beyond_an_image_does_not_darken_the_average():
+    points = natural_face().points * 100
+    averager = Averager.fit(points[None], 64)
+    average = averager.average([averager.warp(np.full((100, 100, 3), 200, np.uint8), points)])
+    assert np.abs(average.astype(int) - 200).max() <= 1
+
+
+def test_an_absurd_size_is_refused(study):
+    with pytest.raises(UsageError, match="size must be from 16"):
+        limner.average(study.collection, size=10**6)

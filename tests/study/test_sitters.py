@@ -1,0 +1,105 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import limner
+from limner.detection import detector
+from limner.errors import NoFaceError
+from limner.formats.ljson import write_ljson
+
+
+class CountingDetector:
+    def __init__(self, faces, fingerprint):
+        self.faces, self.fingerprint, self.calls = faces, fingerprint, 0
+
+    def detect(self, pixels):
+        self.calls += 1
+        return self.faces
+
+
+@pytest.fixture
+def finding(monkeypatch, tmp_path):
+    """Make the detector find the given faces in every image."""
+
+    def install(*faces, fingerprint=str(tmp_path)):
+        found = CountingDetector(list(faces), fingerprint)
+        monkeypatch.setattr(detector, "get_detector", lambda *_, **__: found)
+        return found
+
+    return install
+
+
+def test_faces_are_detected_once_for_each_content_and_model(tmp_path, paint, finding):
+    face = paint(tmp_path / "a.png", sidecar=False)
+    first = finding(face)
+    limner.read_collection(tmp_path)
+    (tmp_path / "a.png").rename(tmp_path / "b.png")
+    (sitter,) = limner.read_collection(tmp_path, pictures=True).sitters
+    assert first.calls == 1
+    assert (sitter.face.points == face.points).all()
+    paint(tmp_path / "b.png", seed=1, sidecar=False)
+    limner.read_collection(tmp_path)
+    assert first.calls == 2
+    other = finding(face, fingerprint="other weights")
+    limner.read_collection(tmp_path)
+    assert other.calls == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["b.png"]
+
+
+def test_a_landmark_file_wins_unless_told_to_redetect(tmp_path, paint, finding):
+    face = paint(tmp_path / "a.png")
+    finding(limner.Face(face.points + 5))
+    for redetect, shift in ((False, 0), (True, 5)):
+        (sitter,) = limner.read_collection(tmp_path, redetect=redetect).sitters
+        assert sitter.face.points == pytest.approx(face.points + shift, abs=0.01)
+
+
+def test_a_work_counts_by_its_largest_face_unless_all_are_asked_for(tmp_path, paint):
+    face = paint(tmp_path / "a.png")
+    write_ljson(tmp_path / "a.ljson", [limner.Face(face.points / 2), face])
+    (main,) = limner.read_collection(tmp_path).sitters
+    assert main.face.area == pytest.approx(face.area, rel=0.01)
+    assert [s.number for s in limner.read_collection(tmp_path, all_faces=True).sitters] == [1, 2]
+
+
+def test_a_copy_counts_once_in_its_group_but_a_namesake_counts(tmp_path, paint):
+    paint(tmp_path / "A/1.png")
+    paint(tmp_path / "A/late/1.png", seed=1)
+    for suffix in (".png", ".ljson"):
+        shutil.copy(tmp_path / f"A/1{suffix}", tmp_path / f"A/2{suffix}")
+    collection = limner.read_collection(tmp_path)
+    assert [sitter.work.name for sitter in collection.sitters] == ["A/1.png", "A/late/1.png"]
+    assert list(map(str, collection.left_out)) == ["A/2.png: a copy of A/1.png"]
+
+
+def test_a_folder_with_no_usable_face_says_why_for_each_file(tmp_path, paint, finding):
+    points = paint(tmp_path / "unsure.png", sidecar=False).points
+    finding(limner.Face(points, np.full(68, 0.05)))
+    profile, partial = points.copy(), points.copy()
+    profile[27:36, 0] = points[:, 0].max()
+    partial[:17] = np.nan
+    files = {"profile": [profile], "partial": [partial], "outside": [points + 900], "none": []}
+    for name, shapes in files.items():
+        paint(tmp_path / f"{name}.png")
+        write_ljson(tmp_path / f"{name}.ljson", [limner.Face(shape) for shape in shapes])
+    paint(tmp_path / "garbled.png")
+    (tmp_path / "garbled.ljson").write_text("{")
+    (tmp_path / "empty.png").touch()
+    with pytest.raises(NoFaceError) as error:
+        limner.Artist.fit(tmp_path)
+    reasons = dict(line.strip().split(".png: ", 1) for line in str(error.value).splitlines()[1:])
+    expected = {
+        "unsure": "unsure of its points", "profile": "a profile", "partial": "lacks some",
+        "outside": "outside the 160 x 160 image", "none": "has no face", "garbled": "garbled.ljson",
+        "empty": "empty",
+    }  # fmt: skip
+    assert all(words in reasons[name] for name, words in expected.items()), reasons
+    assert limner.Artist.fit(tmp_path, plain=True).n_faces == 2
+
+
+def test_one_face_makes_a_model_named_after_its_folder(tmp_path, paint):
+    paint(tmp_path / "El_Greco/a.png")
+    artist = limner.Artist.fit(tmp_path / "El_Greco")
+    assert (artist.name, artist.n_faces) == ("El Greco", 1)
+    assert artist.departures()[0].measure == "nose_length"
