@@ -7,6 +7,7 @@ import limner
 from limner.detection import detector
 from limner.errors import NoFaceError
 from limner.formats.ljson import write_ljson
+from limner.formats.registry import format_named_by, write_records
 
 
 class CountingDetector:
@@ -103,3 +104,17 @@ def test_one_face_makes_a_model_named_after_its_folder(tmp_path, paint):
     artist = limner.Artist.fit(tmp_path / "El_Greco")
     assert (artist.name, artist.n_faces) == ("El Greco", 1)
     assert artist.departures()[0].measure == "nose_length"
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.json", "a.xml"])
+def test_a_file_of_landmarks_is_a_collection(tmp_path, paint, name):
+    images = [tmp_path / artist / "1.png" for artist in "AB"]
+    faces = [paint(image, seed=seed, sidecar=False) for seed, image in enumerate(images)]
+    records = [
+        limner.Record(str(i), [face], 160, 160) for i, face in zip(images, faces, strict=True)
+    ]
+    write_records(records, tmp_path / name, format_named_by(tmp_path / name))
+    collection = limner.read_collection(tmp_path / name)
+    assert list(collection.groups) == ["A", "B"]
+    assert collection.sitters[1].from_file
+    assert collection.sitters[1].face.points == pytest.approx(faces[1].points, abs=0.51)

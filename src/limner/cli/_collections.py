@@ -11,7 +11,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from limner.collection.sitters import Collection
 
-Inputs = Annotated[list[Path], Argument(help="Images, folders or globs.")]
+Inputs = Annotated[list[Path], Argument(help="Images, folders, globs or files of landmarks.")]
 Metadata = Annotated[Path | None, Option(help="A CSV or xlsx table with a row for each file.")]
 By = Annotated[str, Option(help="The column to group by; or folder, decade or century.")]
 Where = Annotated[

@@ -80,7 +80,7 @@ def plot(
     from limner.style.artist import Artist
 
     figure_format(output)
-    folders = [source for source in artists if source.is_dir()]
+    folders = [path for path in artists if path.exists() and path.suffix.lower() != ".json"]
     if measure and folders != artists:
         raise UsageError("--measure needs folders of dated works: a model holds no dates")
     models = [Artist.load(source) for source in artists if source not in folders]

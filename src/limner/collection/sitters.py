@@ -135,7 +135,7 @@ def read_collection(
     """Find the faces of a collection: in landmark files, in the cache, or else by detection.
 
     Args:
-        inputs: files, folders and globs. Sub-folders stand for artists.
+        inputs: files, folders, globs and files of landmarks. Sub-folders stand for artists.
         metadata: a CSV or xlsx table with a row for each file.
         by: the column to group by, or "folder", "decade" or "century".
         where: columns and values; only the works that match are read.
@@ -149,7 +149,9 @@ def read_collection(
     catalogue = catalogue.where(where.items() if isinstance(where, Mapping) else where)
     labels = catalogue.labels(by)
 
-    def faces_in(scan: Scan) -> tuple[list[Face], bool]:
+    def faces_in(work: Work, scan: Scan) -> tuple[list[Face], bool]:
+        if not redetect and work.faces is not None:
+            return work.faces, True
         if not redetect and (faces := read_sidecar(scan.path)) is not None:
             return faces, True
         # Imported late: work from landmark files needs no inference engine.
@@ -159,15 +161,17 @@ def read_collection(
 
     def survey(work: Work) -> list[Sitter | LeftOut]:
         scan = Scan(work.path)
-        faces, from_file = faces_in(scan)
+        faces, from_file = faces_in(work, scan)
         if not faces:
             lack = "its landmark file says that it has no face" if from_file else "no face found"
             return [LeftOut(work.name, lack)]
         faces = sorted(faces, key=lambda face: -face.area)[: None if all_faces else 1]
+        # A file beside the image is a person's word; one that lists many may be a detector's.
+        detected = not from_file or work.faces is not None
         found: list[Sitter | LeftOut] = []
         for number, face in enumerate(faces, 1):
             fault = _fault_in_file(face, scan) if from_file else None
-            if reason := fault or (None if keep_all else doubt_about(face, detected=not from_file)):
+            if reason := fault or (None if keep_all else doubt_about(face, detected=detected)):
                 found.append(LeftOut(work.name + f", face {number}" * (len(faces) > 1), reason))
                 continue
             found.append(Sitter(work, face, number, labels[work], scan.digest, from_file))

@@ -2,15 +2,20 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from limner.collection.dates import parse_year
+from limner.collection.labelled import read_labelled
 from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_metadata
 from limner.collection.walk import Inputs, find_images
-from limner.errors import UsageError
+from limner.errors import FormatError, UsageError
+from limner.face import Face
 from limner.files import StrPath
+from limner.formats.registry import format_of
+from limner.formats.table import read_table
+from limner.images import IMAGE_SUFFIXES
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +25,13 @@ class Work:
     Attributes:
         name: its path within the collection.
         fields: "artist" and "folder", and the cells of its row by lower-case header.
+        faces: those in a file of landmarks that was given as an input.
     """
 
     path: Path
     name: str
     fields: Mapping[str, str] = field(default_factory=dict)
+    faces: list[Face] | None = None
 
     @property
     def title(self) -> str:
@@ -54,15 +61,14 @@ class Catalogue:
 
     name: str
     works: tuple[Work, ...]
-    table: Path | None = None
+    sources: tuple[Path, ...] = ()  # The table, and files of landmarks.
     mismatches: tuple[str, ...] = ()
     others: tuple[Work, ...] = ()  # Those that `where` passed over.
 
     @property
     def files(self) -> list[Path]:
         """Every file that it was read from."""
-        images = [work.path for work in self.works + self.others]
-        return [*images, self.table] if self.table else images
+        return [*(work.path for work in self.works + self.others), *self.sources]
 
     def where(self, conditions: Iterable[tuple[str, str]]) -> "Catalogue":
         """Only the works that have, in each column named, one of the values named for it."""
@@ -94,39 +100,64 @@ class Catalogue:
 
 
 def read_catalogue(inputs: Inputs, metadata: StrPath | None = None) -> Catalogue:
-    """List the works among files, folders and globs.
+    """List the works among files, folders, globs and files of landmarks.
 
     A work's artist is the sub-folder that it lies in, unless a table says otherwise. The table is
     `metadata`, or one among the inputs, or a lone folder's `metadata.csv`, `.tsv` or `.xlsx`.
     """
     given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+    label_files = [path for path in given if _holds_landmarks(path)]
+    given = [path for path in given if path not in label_files]
     tables = [path for path in given if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
-    places = [path for path in given if path not in tables] or [path.parent for path in tables]
-    if metadata is not None:
-        tables.append(Path(metadata))
-    if not tables and len(places) == 1 and places[0].is_dir():
-        names = {f"metadata{suffix}" for suffix in TABLE_SUFFIXES}
-        tables = sorted(path for path in places[0].iterdir() if path.name.lower() in names)
-        if metadata is None and len(tables) > 1:
-            raise UsageError(f"{places[0]} has {len(tables)} metadata tables: name the one to use")
-    if len(tables) > 1:
-        raise UsageError(f"give one metadata table, not {' and '.join(map(str, tables))}")
+    places = [path for path in given if path not in tables]
+    if not places and not label_files:
+        places = [path.parent for path in tables]
+    table = _one_table([*tables, Path(metadata)] if metadata else tables, places)
 
-    paths = _distinct(find_images(places))
+    labelled = [pair for path in label_files for pair in read_labelled(path)]
+    paths = _distinct([*find_images(places), *(path for path, _ in labelled)])
     if not paths:
-        raise UsageError(f"found no image in {', '.join(map(str, places)) or 'the inputs'}")
+        raise UsageError(f"found no image in {', '.join(map(str, places + label_files))}")
     if len(paths) == 1 and not paths[0].exists():
         raise UsageError(f"{paths[0]}: no such file or folder")
     folders = {_absolute(place) for place in places if place.is_dir()}
     root = Path(os.path.commonpath([*folders, *(_absolute(path).parent for path in paths)]))
-    works = _works_in_folders(paths, root, folders)
-    if not tables:
-        return Catalogue(_as_name(root.name), tuple(works))
+    faces = {_absolute(path): found for path, found in labelled}
+    works = [
+        replace(work, faces=faces.get(_absolute(work.path)))
+        for work in _works_in_folders(paths, root, folders)
+    ]
+    catalogue = Catalogue(_as_name(root.name), tuple(works), tuple(label_files))
+    return _with_table(catalogue, table) if table else catalogue
 
+
+def _holds_landmarks(path: Path) -> bool:
+    if path.suffix.lower() in IMAGE_SUFFIXES or not path.is_file():
+        return False
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return format_of(path) is not None
+    try:
+        return any(read_table(path, required=["x_0", "y_67"]))
+    except FormatError:
+        return False
+
+
+def _one_table(named: list[Path], places: list[Path]) -> Path | None:
+    tables = named
+    if not named and len(places) == 1 and places[0].is_dir():
+        names = {f"metadata{suffix}" for suffix in TABLE_SUFFIXES}
+        tables = sorted(path for path in places[0].iterdir() if path.name.lower() in names)
+    if len(tables) > 1:
+        raise UsageError(f"name one metadata table, of {' and '.join(map(str, tables))}")
+    return tables[0] if tables else None
+
+
+def _with_table(catalogue: Catalogue, table: Path) -> Catalogue:
+    works = catalogue.works
     artists = [work.fields["artist"] for work in works]
-    rows, mismatches = match_rows(read_metadata(tables[0]), paths, artists)
+    rows, mismatches = match_rows(read_metadata(table), [work.path for work in works], artists)
     mismatches += [
-        f"{work.name} has no row in {tables[0].name}"
+        f"{work.name} has no row in {table.name}"
         for index, work in enumerate(works)
         if index not in rows
     ]
@@ -136,10 +167,11 @@ def read_catalogue(inputs: Inputs, metadata: StrPath | None = None) -> Catalogue
         for work in described
         if work.fields.get("date") and work.year is None
     ]
-    return Catalogue(_as_name(root.name), described, tables[0], tuple(mismatches))
+    sources = (*catalogue.sources, table)
+    return replace(catalogue, works=described, sources=sources, mismatches=tuple(mismatches))
 
 
-def _described(works: list[Work], rows: Mapping[int, Mapping[str, str]]) -> tuple[Work, ...]:
+def _described(works: Sequence[Work], rows: Mapping[int, Mapping[str, str]]) -> tuple[Work, ...]:
     """The works with their rows. One for which the table names no artist may take its folder's."""
     named: dict[str, dict[str, str]] = defaultdict(dict)
     for index, row in rows.items():
@@ -152,7 +184,7 @@ def _described(works: list[Work], rows: Mapping[int, Mapping[str, str]]) -> tupl
             names = list(named[artist].values())
             artist = names[0] if len(names) == 1 and "/" in work.name else ""
         fields = {**work.fields, **row, "artist": row.get("artist") or artist}
-        described.append(Work(work.path, work.name, fields))
+        described.append(replace(work, fields=fields))
     return tuple(described)
 
 
