@@ -7,6 +7,7 @@ takes a quarter of an hour on one core; `--size 128` takes about a minute.
 
 import argparse
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -75,11 +76,32 @@ def run_baseline(loss, photo, clock):
     }
 
 
+def race(loss, photo, style, baseline, clock):
+    """Run limner until it passes the baseline's loss. The clock stops while it is scored."""
+    network = vgg.load_vgg(device="cpu", half=True)
+    start, steps = clock(), 0
+
+    def score(images):
+        nonlocal start, steps
+        steps += images[0].shape == photo.shape
+        if steps == 0 or steps % 10:
+            return
+        seconds = clock() - start
+        reached = float(loss(tensor(images[0])))
+        print(f"limner, {steps} steps in {network.dtype}: {seconds:.1f} s, loss {reached:.4f}")
+        if reached <= baseline["loss"]:
+            print(f"{baseline['seconds'] / seconds:.1f} x faster to the same loss")
+            sys.exit()
+        start = clock() - seconds
+
+    gatys.transfer(photo[np.newaxis], [style], steps=300, vgg=network, watch=score)
+    sys.exit("limner did not reach the baseline's loss")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--size", type=int, default=512)
-    parser.add_argument("--steps", type=int, nargs="+", default=[40, 60, 90, 135, 200])
     parser.add_argument("--keep", type=Path, help="a JSON file that saves the baseline for reruns")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -99,15 +121,7 @@ def main():
             options.keep.write_text(json.dumps(baseline))
     print(f"baseline, 300 steps: {baseline['seconds']:.1f} s, loss {baseline['loss']:.4f}")
 
-    network = vgg.load_vgg(device="cpu", half=True)
-    for steps in options.steps:
-        start = clock()
-        (result,) = gatys.transfer(photo[np.newaxis], [style], steps=steps, vgg=network)
-        seconds, reached = clock() - start, float(loss(tensor(result)))
-        print(f"limner, {steps} steps in {network.dtype}: {seconds:.1f} s, loss {reached:.4f}")
-        if reached <= baseline["loss"]:
-            print(f"{baseline['seconds'] / seconds:.1f} x faster to the same loss")
-            break
+    race(loss, photo, style, baseline, clock)
 
 
 if __name__ == "__main__":

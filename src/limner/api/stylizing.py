@@ -4,7 +4,7 @@ import copy
 import logging
 import os
 from collections.abc import Sequence
-from numbers import Integral
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -96,12 +96,15 @@ class Stylist:
             raise UsageError("give an artist, a texture, or both")
         if method == "gatys" and not textures:
             raise UsageError("the method gatys needs a texture: artists carry geometry only")
-        if not (isinstance(seed, Integral) and seed >= 0):
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise UsageError(f"seed must be a whole number from 0 up, not {seed!r}")
         _check_range(MOST_STRENGTH, strength=strength, variety=variety)
         _check_range(1, blend=blend, texture_blend=texture_blend)
-        self.strength, self.variety, self.seed = strength, variety, seed
-        self.blend, self.texture_blend = blend, texture_blend
+        self.strength: float = strength
+        self.variety: float = variety
+        self.blend: float = blend
+        self.texture_blend: float = texture_blend
+        self.seed: int = seed
         self.technique = Technique(method, keep_colours, seed, size, steps, weights, device)
         self._detection: dict[str, Any] = {"redetect": redetect, "model": model}
         self.artists = [self._read_artist(source) for source in artists]
@@ -146,13 +149,20 @@ class Stylist:
             stylist.strength *= weight if len(self.artists) == 1 else 1
             shaped = stylist._reshape(photo)
             cells += self._textures(shaped, columns, _part(progress, row, len(rows)))
-        artists, textures = [each.name for each in self.artists], [n for n, _ in self.textures]
+        axes = {
+            "Geometry": [artist.name for artist in self.artists],
+            "Texture": [name for name, _ in self.textures],
+        }
         labels = [
-            "\n".join(_caption("Geometry", artists, row) + _caption("Texture", textures, column))
-            for row in rows
-            for column in columns
+            "\n".join(
+                f"{axis} {weight:.0%}"
+                for axis, weight in zip(axes, weights, strict=True)
+                if axes[axis]
+            )
+            for weights in product(rows, columns)
         ]
-        return contact_sheet(cells, labels, columns=count, cell=GRID_CELL)
+        ranges = [_describe(axis, names) for axis, names in axes.items() if names]
+        return contact_sheet(cells, labels, columns=count, cell=GRID_CELL, title=" ".join(ranges))
 
     def animate(
         self,
@@ -223,7 +233,7 @@ class Stylist:
             faces = faces_of(image if _is_path(image) else pixels, **self._detection)
         if not (points := _whole_faces(faces)):
             lack = "face with all 68 points" if faces else "face"
-            message = f"no {lack} found in {image if _is_path(image) else 'the image'}"
+            message = f"no {lack} found in {str(image) if _is_path(image) else 'the image'}"
             if not self.textures:
                 raise NoFaceError(f"{message}, so there is nothing to reshape")
             _log.warning("%s: only the texture is applied", message)
@@ -298,7 +308,6 @@ def _part(progress: Progress | None, index: int, count: int) -> Progress | None:
     return (lambda done: progress((index + done) / count)) if progress else None
 
 
-def _caption(kind: str, names: list[str], weight: float) -> list[str]:
-    shares = zip((1 - weight, weight)[-len(names) :], names, strict=False)
-    parts = [f"{share:.0%} {name}" for share, name in shares if share]
-    return [f"{kind}: {', '.join(parts) or 'the photo'}"] if names else []
+def _describe(axis: str, names: list[str]) -> str:
+    start, end = ["the photo", *names][-2:]
+    return f"{axis}: {start} to {end}.".replace("_", " ")

@@ -30,7 +30,9 @@ def plan_results(
     if output.is_dir() or not (
         output.suffix.lower() in IMAGE_SUFFIXES or (one_file and output.suffix) or output.exists()
     ):
-        results = _mirror(images, common_folder(inputs), output, "." + suffix.lstrip("."))
+        results = _mirror(
+            images, common_folder(map(os.fspath, inputs)), output, "." + suffix.lstrip(".")
+        )
     elif len(images) == 1:
         results = {images[0]: output}
     else:

@@ -24,7 +24,10 @@ def write_animation(path: StrPath, frames: Sequence[np.ndarray]) -> None:
     check_animation_path(path)
     images = [Image.fromarray(frame) for frame in frames]
     if Path(path).suffix.lower() == ".gif":
-        images = [image.quantize(method=Image.Quantize.FASTOCTREE) for image in images]
+        # One palette for all frames is several times faster, and does not flicker.
+        sample = np.vstack([frame[::4, ::4] for frame in frames[:: max(len(frames) // 5, 1)]])
+        palette = Image.fromarray(sample).quantize()
+        images = [image.quantize(palette=palette) for image in images]
     loop = images + images[-2:0:-2]
     durations = [PAUSE_MS if i in (0, len(images) - 1) else FRAME_MS for i in range(len(loop))]
     with atomic_path(path) as temporary:

@@ -99,7 +99,7 @@ def look_up(
     border: int = cv2.BORDER_REPLICATE,
 ) -> np.ndarray:
     """The image's values at `(H, W, 2)` float32 places; beyond it, by default, its edge's."""
-    return cv2.remap(image, places, None, kernel, borderMode=border)  # type: ignore[call-overload]
+    return cv2.remap(image, places, None, kernel, borderMode=border)
 
 
 def pixel_grid(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -21,8 +21,9 @@ STYLE_LAYERS = tuple(STYLE_WEIGHTS)
 CONTENT_LAYER = "conv4_2"
 CONTENT_WEIGHT = 0.15
 RANGE_WEIGHT = 30.0
-LIKENESS_WEIGHT = 400.0
+LIKENESS_WEIGHT = 250.0
 STEPS = 40
+MOST_COARSE_STEPS = 45  # More add nothing that the next level keeps.
 OCTAVE_GAINS = (1.0, 4.0, 12.0, 30.0)
 SMALLEST_LEVEL = 96  # px, as the side of a square of the same area
 
@@ -38,6 +39,7 @@ def transfer(
     content_weight: float = CONTENT_WEIGHT,
     vgg: VGG | None = None,
     progress: Callable[[float], None] | None = None,
+    watch: Callable[[np.ndarray], None] | None = None,
 ) -> np.ndarray:
     """Repaint each of `(N, H, W, 3)` uint8 `contents` in the style at the same index.
 
@@ -46,9 +48,10 @@ def transfer(
             through the network together, which is faster on a GPU.
         second_styles, blend: N more, and their share in the Gram matrices that are aimed at.
         likeness: `(N, H, W)` in 0..1: where the contents' own drawing is to be kept, as on eyes.
-        steps: how many are taken at full size; each coarser level takes half as many again.
+        steps: how many are taken at full size; coarser levels come before them.
         vgg: by default `load_vgg(half=True)`.
         progress: called after each step with the share of the work done. Raise in it to cancel.
+        watch: called after each step with the results so far, at that level's size.
 
     Returns:
         `(N, H, W, 3)` uint8. Nothing in the method is random.
@@ -65,7 +68,7 @@ def transfer(
 
     masks = None if likeness is None else torch.tensor(likeness[:, None], device=vgg.device)
 
-    levels = _levels(*contents.shape[1:3], steps)
+    levels = _levels(contents.shape[1], contents.shape[2], steps)
     work, done = sum(math.prod(size) * count for size, count in levels), 0
     images = _resize(photos, levels[0][0])
     for size, count in levels:
@@ -76,10 +79,16 @@ def transfer(
         detail = target - _resize(_resize(target, images.shape[2:]), size)
         start = _resize(images, size) + detail / 2
         search = minimise(loss, start, first_step=0.02, precondition=_precondition)
-        for images in islice(search, count):  # noqa: B007
+        for images in islice(search, count):
             done += math.prod(size)
             if progress:
                 progress(done / work)
+            if watch:
+                watch(_pixels(images))
+    return _pixels(images)
+
+
+def _pixels(images: torch.Tensor) -> np.ndarray:
     return (images.clamp(0, 1) * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
@@ -173,7 +182,10 @@ def _levels(height: int, width: int, steps: int) -> list[tuple[tuple[int, ...], 
     """Each level's size and steps, coarsest first."""
     halvings = int(math.log2(max(math.sqrt(height * width) / SMALLEST_LEVEL, 1)))
     return [
-        (_scaled((height, width), 0.5**level), round(steps * 1.5**level))
+        (
+            _scaled((height, width), 0.5**level),
+            min(round(steps * 1.5**level), MOST_COARSE_STEPS) if level else steps,
+        )
         for level in range(halvings, -1, -1)
     ]
 

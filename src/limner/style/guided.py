@@ -31,10 +31,10 @@ GUIDE_SIDE = 176
 UNDERPAINTING_SIDE = 512
 MOST_GROWTH = 3.5  # of the painting: beyond it, strokes are a blur
 # The strength of the marks: feathered seams weaken them. A landscape's are too bold for skin.
-MARKS, SKIN_MARKS = 1.4, {True: 1.2, False: 0.7}
+MARKS, SKIN_MARKS = 1.35, {True: 1.15, False: 0.7}
 # How much a mismatch counts, in levels of brightness.
 COLOUR_WEIGHTS = np.array([1, 1.5, 1.5], np.float32)
-REGION_WEIGHTS = np.array([30, 12, 12, 16], np.float32)
+REGION_WEIGHTS = np.array([30, 12, 18, 22], np.float32)
 PLACE_WEIGHT, FEATURE_WEIGHT, LIP_WEIGHT = 60, 70, 40
 
 

@@ -8,7 +8,7 @@ import torch
 # Takes `(N, ...)` values to their `(N,)` losses and `(N, ...)` gradients.
 Objective = Callable[[torch.Tensor], tuple[torch.Tensor, torch.Tensor]]
 
-HISTORY = 16
+HISTORY = 10
 
 
 def minimise(

@@ -5,14 +5,16 @@ optimised, so strokes stay as they were painted. Places are complex numbers, x +
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
 
 from limner.geometry.warp import look_up
-from limner.style.tones import blur, energy, plane, resize
+from limner.style.tones import blur, energy, plane, resize, times
 
 CELLS = (36, 36, 24, 24, 16)  # The side of the pieces in each coat, in the guides' pixels.
+FEATHER = 2  # The width of the seams between them.
 CANDIDATES = 2500
 SHORTLIST = 8  # Any of the best few will do: always taking the best would repeat it.
 TAPS = 4  # A piece is described by this many samples a side.
@@ -20,7 +22,7 @@ TURN_SPREAD = 0.7  # radians
 OWN_SHADE = 0.35  # How much a piece's mean colour counts, beside the pattern in it.
 OVERPAINT = 0.55  # A later piece shows where its error is under this share of the earlier one's.
 # Costs, in squared levels of brightness summed over a piece's samples.
-FLOW_COST, TURN_COST, EDGE_COST, SMOOTH_COST = 3600, 500, 3000, 350
+FLOW_COST, TURN_COST, EDGE_COST, SMOOTH_COST = 3600, 500, 9000, 350
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +65,16 @@ class Patchwork:
 
     def render(self, image: np.ndarray, shape: tuple[int, ...], zoom: float) -> np.ndarray:
         """The float32 patchwork of an image `zoom` times that size, with feathered seams."""
-        feather, middle = max(round(zoom * 0.9), 1), (zoom - 1) / 2 * (1 + 1j)
-
-        def grow(field: np.ndarray) -> np.ndarray:
-            grown = cv2.resize(_pairs(field), shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-            return _complex(cv2.copyMakeBorder(grown, *(feather,) * 4, cv2.BORDER_REPLICATE))
-
-        turns, shifts = grow(self.turns), grow(self.shifts * zoom + middle - self.turns * middle)
+        middle = (zoom - 1) / 2 * (1 + 1j)
+        shifts = self.shifts * zoom + middle - self.turns * middle
         pixels, total = _complex(plane(shape)), np.zeros((*shape[:2], 3), np.float32)
-        # Each pixel is the mean of what the pieces on its four sides would put there.
-        for top, left in feather * np.array([(0, 1), (1, 0), (2, 1), (1, 2)]):
-            near = np.s_[top : top + shape[0], left : left + shape[1]]
-            cv2.accumulate(_read(image, turns[near] * pixels + shifts[near]), total)
-        return total / 4
+        # Each pixel is a bilinear mixture of what the four pieces round it would put there.
+        neighbours = map(_neighbours, shape[:2], self.turns.shape)
+        for (rows, down), (columns, across) in product(*neighbours):
+            turn, shift = (field.take(columns, 1).take(rows, 0) for field in (self.turns, shifts))
+            piece = _read(image, turn * pixels + shift).astype(np.float32)
+            total += times(piece, np.outer(down, across))
+        return total
 
 
 def stroke_flow(light: np.ndarray) -> np.ndarray:
@@ -92,7 +91,10 @@ def stroke_flow(light: np.ndarray) -> np.ndarray:
 
 
 def match(target: Guides, source: Guides, odds: np.ndarray, rng: np.random.Generator) -> Patchwork:
-    """Cover the target with pieces of the source, which are tried in proportion to `odds`."""
+    """Cover the target with pieces of the source, which are tried in proportion to `odds`.
+
+    The source is two images side by side: a painting, and its mirror image.
+    """
     shape = target.colour.shape[:2]
     pixels = _complex(plane(shape))
     turns, shifts = np.ones(shape, np.complex64), np.zeros(shape, np.complex64)
@@ -142,11 +144,12 @@ def _costs(
     flow = source.flow_at(spots, cell)
     strokes = _pairs(_complex(flow[:, :2]) * turns.conj() ** 2)
     height, width = source.colour.shape[:2]
-    room = np.minimum.reduce([spots.real, spots.imag, width - spots.real, height - spots.imag])
+    across = spots.real % (width / 2)
+    room = np.minimum.reduce([across, spots.imag, width / 2 - across, height - spots.imag])
     own = (
         (offered**2).sum(axis=1)
         + TURN_COST * (1 - turns.real)
-        + EDGE_COST * np.maximum(1 - 2 * room / cell, 0)
+        + EDGE_COST * np.maximum(1 - 1.5 * room / cell, 0)
         # A photo is smoother than paint, so the closest pieces would be the dullest.
         - SMOOTH_COST * np.minimum(flow[:, 2], 1.3)
     )
@@ -168,6 +171,16 @@ def _error(coat: Patchwork, target: Guides, source: Guides) -> np.ndarray:
     for wanted, offered in zip(target.labels, source.labels, strict=True):
         error += energy(coat.sample(offered) - wanted)
     return blur(error, 4)
+
+
+def _neighbours(length: int, guide_length: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Along one axis: the guides' index on either side of each pixel, and its weight."""
+    places = ((np.arange(length, dtype=np.float32) + 0.5) * guide_length / length - 0.5) / FEATHER
+    before, share = np.divmod(places, 1)
+    return [
+        ((FEATHER * index).astype(int).clip(0, guide_length - 1), weight)
+        for index, weight in ((before, 1 - share), (before + 1, share))
+    ]
 
 
 def _complex(pairs: np.ndarray) -> np.ndarray:

@@ -80,10 +80,10 @@ def _within(values: np.ndarray, limit: float, softness: float) -> np.ndarray:
 def _likelihoods(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """How common each pixel's colour is in each region."""
     counts = [np.bincount(colours.ravel(), w.ravel(), np.prod(_BINS)) for w in cv2.split(weights)]
-    table = np.stack(counts, axis=-1).reshape(*_BINS, 4)
-    for axis in range(3):
-        padded = np.moveaxis(np.pad(table, [(int(a == axis),) * 2 for a in range(4)]), axis, 0)
-        table = np.moveaxis(padded[:-2] + 3 * padded[1:-1] + padded[2:], 0, axis)
+    table: np.ndarray = np.stack(counts, axis=-1).reshape(*_BINS, 4)
+    for axis, length in enumerate(_BINS):
+        smoothing = 3 * np.eye(length) + np.eye(length, k=1) + np.eye(length, k=-1)
+        table = np.moveaxis(np.tensordot(smoothing, table, (1, axis)), 0, axis)
     table = table.reshape(-1, 4)
     return (table / (table.sum(axis=0) + 1e-6) + 2e-4).astype(np.float32)[colours]
 
@@ -91,7 +91,7 @@ def _likelihoods(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _spread(shares: np.ndarray, tones: np.ndarray) -> np.ndarray:
     """Diffuse the shares, but not across edges."""
     shares = shares.copy()
-    pairs = [(np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])]
+    pairs = [(np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1])]
     gaps = [((tones[a] - tones[b]) ** 2) @ np.array([1, 6, 6]) for a, b in pairs]
     typical = 2 * np.median(np.concatenate([[0], *(gap.ravel() for gap in gaps)])) + 20
     flows = [np.repeat(0.45 / (1 + (gap[..., None] / typical) ** 2), 4, -1) for gap in gaps]

@@ -86,7 +86,6 @@ def gram(features: torch.Tensor) -> torch.Tensor:
     return (flat.mT @ flat).float() / flat.shape[1]
 
 
-@functools.lru_cache(maxsize=2)
 def load_vgg(
     weights: StrPath | None = None, *, device: str | None = None, half: bool = False
 ) -> VGG:
@@ -104,7 +103,11 @@ def load_vgg(
     except (RuntimeError, AssertionError) as error:
         raise UsageError(f"cannot use the device {device!r}: {error}") from error
     dtype = torch.bfloat16 if half and _has_bfloat16(place) else torch.float32
-    return VGG(_download() if weights is None else Path(weights), place, dtype)
+    path = _download() if weights is None else Path(weights)
+    return _loaded(path.absolute(), place, dtype)
+
+
+_loaded = functools.lru_cache(maxsize=2)(VGG)
 
 
 def _has_bfloat16(device: torch.device) -> bool:
