@@ -18,7 +18,8 @@ from pathlib import Path
 # name: (suffix, bits, options of libvips' saver)
 KINDS = {
     "jpeg": ("jpg", 8, "Q=90,subsample-mode=on"),
-    "tiled": ("tif", 8, "tile,pyramid,compression=jpeg,Q=85"),
+    "tiled": ("tif", 8, "tile,compression=jpeg,Q=85"),
+    "pyramid": ("tif", 8, "tile,pyramid,compression=jpeg,Q=85"),
     "16-bit": ("tif", 16, "compression=none"),
     "progressive": ("jpg", 8, "Q=90,subsample-mode=on,interlace"),
     "16-bit-tiled": ("tif", 16, "tile,compression=deflate,level=1"),
@@ -75,7 +76,7 @@ def ordinary(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--megapixels", type=float, default=200)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS)[:4])
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS)[:5])
     parser.add_argument("--keep", type=Path, help="keep the scans here, for the next run")
     options = parser.parse_args()
     side = round((options.megapixels * 1e6) ** 0.5)

@@ -1,7 +1,9 @@
+import io
 import tracemalloc
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -45,6 +47,19 @@ def test_reduced_pixels_are_block_averages(width, height, max_pixels):
     assert np.abs(small.pixels - blocks.mean(axis=(1, 3))).max() <= 0.51
     face = Face(np.random.default_rng(1).uniform(0, 70, (68, 2)))
     assert small.to_full(small.from_full(face)).points == pytest.approx(face.points, abs=1e-4)
+
+
+@pytest.mark.parametrize(("max_pixels", "level"), [(10**6, 0), (20_000, 1), (5000, 2), (1000, 2)])
+def test_a_pyramid_is_read_at_the_level_needed(max_pixels, level):
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream) as writer:
+        for number in range(3):
+            shape = -(-235 // 2**number), -(-329 // 2**number)
+            writer.write(np.full(shape, number, np.uint8), tile=(32, 32), subfiletype=number > 0)
+        writer.write(np.full((30, 42), 9, np.uint8))
+    small = read_reduced(stream.getvalue(), max_pixels=max_pixels)
+    assert small.pixels.shape == (235 // small.step, 329 // small.step, 3)
+    assert (small.pixels == level).all()
 
 
 def test_a_deep_scan_is_never_held_whole(tiff, monkeypatch):

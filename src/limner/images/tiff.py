@@ -1,6 +1,8 @@
 """TIFF: which directories are pages, and which decoder suits each."""
 
+import os
 from collections.abc import Iterator
+from itertools import islice, takewhile
 from typing import IO
 
 import numpy as np
@@ -13,8 +15,10 @@ from limner.images.stored import Samples, Stored
 from limner.images.vips import decode_with_vips
 
 _SUBFILE_TYPE = 254
-_THUMBNAIL_OR_MASK = 0b101
+_REDUCED, _MASK = 1, 4
 _CIELAB = 8
+_SIDES = Tiff.IMAGEWIDTH, Tiff.IMAGELENGTH
+_SHARED_BY_LEVELS = Tiff.BITSPERSAMPLE, Tiff.PHOTOMETRIC_INTERPRETATION, Tiff.ICCPROFILE
 # Old-style JPEG, LZMA and Zstandard. The libvips wheel lacks them, 8-bit Lab and packed 12 bits.
 _PILLOW_COMPRESSIONS = (6, 34925, 50000)
 
@@ -23,6 +27,15 @@ Page = tuple[int, Tiff.ImageFileDirectory_v2]
 
 def pages(file: IO[bytes]) -> Iterator[Page]:
     """The index and tags of each directory that is no thumbnail, mask or level of a pyramid."""
+    return filter(_is_page, enumerate(_directories(file)))
+
+
+def _is_page(page: Page) -> bool:
+    return not page[1].get(_SUBFILE_TYPE, 0) & (_REDUCED | _MASK)
+
+
+def _directories(file: IO[bytes]) -> Iterator[Tiff.ImageFileDirectory_v2]:
+    length = file.seek(0, os.SEEK_END)
     file.seek(0)
     header = file.read(16)
     # Pillow knows BigTIFF only by its little-endian mark.
@@ -31,12 +44,13 @@ def pages(file: IO[bytes]) -> Iterator[Page]:
     tags = Tiff.ImageFileDirectory_v2(header, prefix)
     seen: set[int] = set()
     while (offset := tags.next) and offset not in seen:
+        if offset >= length:
+            raise OSError("the file ends before its table of contents")
         file.seek(offset)
         tags = Tiff.ImageFileDirectory_v2(header, prefix)
         tags.next = 0
         tags.load(file)
-        if not tags.get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
-            yield len(seen), tags
+        yield tags
         seen.add(offset)
 
 
@@ -47,21 +61,40 @@ def open_tiff(file: IO[bytes], page: Page) -> Stored:
     lab = bits == 8 and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _CIELAB
     if lab or bits == 12 or tags.get(Tiff.COMPRESSION) in _PILLOW_COMPRESSIONS:
         return open_with_pillow(file, "TIFF", index)
-    size = tags[Tiff.IMAGEWIDTH], tags[Tiff.IMAGELENGTH]
+    width, height = (tags[side] for side in _SIDES)
     orientation = tags.get(ORIENTATION_TAG, 1)
     if bits == 64:
         # OpenCV turns a TIFF upright by itself.
-        width, height = size[::-1] if orientation in (5, 6, 7, 8) else size
-        return Stored(width, height, lambda step: _decode_doubles(file, page, step))
+        size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+        return Stored(*size, lambda step: _decode_doubles(file, page, step))
     # An extra channel of no stated meaning is a selection or an infrared scan, not alpha.
     alpha = tags.get(Tiff.EXTRASAMPLES, (2,))[0] != 0
+    tiled = Tiff.TILEOFFSETS in tags
     # To libvips, a lost tile is only a warning, and is left black.
-    fail_on = "warning" if Tiff.TILEOFFSETS in tags else "error"
+    fail_on = "warning" if tiled else "error"
+    levels = _pyramid(file, page) if tiled else [index]
 
     def decode(step: int) -> Samples:
-        return decode_with_vips(file, "TIFF", step, alpha=alpha, fail_on=fail_on, page=index)
+        level = min((step & -step).bit_length(), len(levels)) - 1
+        samples = decode_with_vips(
+            file, "TIFF", step >> level, alpha=alpha, fail_on=fail_on, page=levels[level]
+        )
+        return samples._replace(values=samples.values[: height // step, : width // step])
 
-    return Stored(*size, decode, orientation)
+    return Stored(width, height, decode, orientation, halvings=len(levels) - 1)
+
+
+def _pyramid(file: IO[bytes], page: Page) -> list[int]:
+    """The directories of a page and of its halves, its quarters and so on."""
+    index, full = page
+    levels = [index]
+    following = islice(enumerate(_directories(file)), index + 1, None)
+    for number, tags in takewhile(lambda each: not _is_page(each), following):
+        factor = 2 ** len(levels)
+        halved = all(abs(tags[side] - full[side] / factor) < 1 for side in _SIDES)
+        if halved and all(tags.get(tag) == full.get(tag) for tag in _SHARED_BY_LEVELS):
+            levels.append(number)
+    return levels
 
 
 def _decode_doubles(file: IO[bytes], page: Page, step: int) -> Samples:
