@@ -1,4 +1,4 @@
-"""A portrait's skin, hair, clothes and background, told apart by landmarks and colour."""
+"""A portrait's skin, hair, clothes and background, told apart by landmarks, colour and roughness."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from limner.geometry.crop import Crop
-from limner.style.tones import blur, fitted, plane, resize, resize_points, times
+from limner.style.tones import blur, fitted, plane, resize, resize_points, scaled, times
 
 SKIN, HAIR, CLOTHES, BACKGROUND = range(4)
 MAP_SIDE = 112
@@ -18,18 +18,23 @@ _BIN_WIDTHS, _BIN_STARTS = np.array([[16, 5, 5], [0, -60, -40]], np.float32)
 def find_regions(tones: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray:
     """Each pixel's `(H, W, 4)` shares of the four regions. They are soft where it is unclear.
 
-    Where the regions usually lie round a face gives each a histogram of colours; the two together
-    give the shares, which then spread as far as the image's edges.
+    Where the regions usually lie round a face gives each a histogram of colour and of roughness;
+    together they give the shares, which then spread as far as the image's edges.
     """
     if not faces:
         return np.tile(np.eye(4, dtype=np.float32)[BACKGROUND], (*tones.shape[:2], 1))
     small = resize(tones, fitted(tones.shape, MAP_SIDE))
     prior = _usual_places(small.shape, [resize_points(p, tones.shape, small.shape) for p in faces])
-    bins = np.clip((small - _BIN_STARTS) / _BIN_WIDTHS, 0, np.subtract(_BINS, 1)).astype(int)
-    colours = np.ravel_multi_index(tuple(bins.transpose(2, 0, 1)), _BINS)
+    colours = (small - _BIN_STARTS) / _BIN_WIDTHS
+    # Roughness tells hair from a wall of the same colour. The median passes over lone edges.
+    light = resize(tones[..., 0], scaled(small.shape, 2))
+    ripples = cv2.medianBlur(resize(np.abs(light - blur(light, 1)), small.shape), 5)
+    roughness = 2.5 * np.log2(1 + 4 * ripples)[..., np.newaxis]
     shares = prior
     for _ in range(3):
-        shares = _normalised(prior * _likelihoods(colours, shares * prior))
+        weights = shares * prior
+        evidence = _likelihoods(colours, _BINS, weights) ** 1.5
+        shares = _normalised(prior * evidence * _likelihoods(roughness, (14,), weights))
         shares = _normalised(_spread(shares, small) ** 2)
     return _follow_edges(shares, small, tones)
 
@@ -77,15 +82,16 @@ def _within(values: np.ndarray, limit: float, softness: float) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh((limit - values) / softness)
 
 
-def _likelihoods(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """How common each pixel's colour is in each region."""
-    counts = [np.bincount(colours.ravel(), w.ravel(), np.prod(_BINS)) for w in cv2.split(weights)]
-    table: np.ndarray = np.stack(counts, axis=-1).reshape(*_BINS, 4)
-    for axis, length in enumerate(_BINS):
+def _likelihoods(values: np.ndarray, bins: tuple[int, ...], weights: np.ndarray) -> np.ndarray:
+    """How common each pixel's values are in each region, by histograms with bins of width 1."""
+    cells = np.ravel_multi_index(tuple(values.astype(int).transpose(2, 0, 1)), bins, mode="clip")
+    counts = [np.bincount(cells.ravel(), w.ravel(), np.prod(bins)) for w in cv2.split(weights)]
+    table: np.ndarray = np.stack(counts, axis=-1).reshape(*bins, 4)
+    for axis, length in enumerate(bins):
         smoothing = 3 * np.eye(length) + np.eye(length, k=1) + np.eye(length, k=-1)
         table = np.moveaxis(np.tensordot(smoothing, table, (1, axis)), 0, axis)
     table = table.reshape(-1, 4)
-    return (table / (table.sum(axis=0) + 1e-6) + 2e-4).astype(np.float32)[colours]
+    return (len(table) * table / (table.sum(axis=0) + 1e-6) + 0.5).astype(np.float32)[cells]
 
 
 def _spread(shares: np.ndarray, tones: np.ndarray) -> np.ndarray:
