@@ -120,7 +120,7 @@ def doubt_about(face: Face, *, detected: bool = True) -> str | None:
 
 
 def read_collection(
-    inputs: Inputs,
+    inputs: Inputs | Catalogue,
     *,
     metadata: StrPath | None = None,
     by: str = "artist",
@@ -135,7 +135,7 @@ def read_collection(
     """Find the faces of a collection: in landmark files, in the cache, or else by detection.
 
     Args:
-        inputs: files, folders, globs and files of landmarks. Sub-folders stand for artists.
+        inputs: files, folders, globs and files of landmarks, or a catalogue that is already read.
         metadata: a CSV or xlsx table with a row for each file.
         by: the column to group by, or "folder", "decade" or "century".
         where: columns and values; only the works that match are read.
@@ -145,7 +145,7 @@ def read_collection(
         model: the detector.
         pictures: make the close-ups now, so that a damaged image is left out and not met later.
     """
-    catalogue = read_catalogue(inputs, metadata)
+    catalogue = inputs if isinstance(inputs, Catalogue) else read_catalogue(inputs, metadata)
     catalogue = catalogue.where(where.items() if isinstance(where, Mapping) else where)
     labels = catalogue.labels(by)
 

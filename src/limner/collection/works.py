@@ -99,11 +99,14 @@ class Catalogue:
         return {work: spelling[fold(value)] for work, value in values.items()}
 
 
-def read_catalogue(inputs: Inputs, metadata: StrPath | None = None) -> Catalogue:
+def read_catalogue(
+    inputs: Inputs, metadata: StrPath | None = None, *, skip: Iterable[StrPath] = ()
+) -> Catalogue:
     """List the works among files, folders, globs and files of landmarks.
 
     A work's artist is the sub-folder that it lies in, unless a table says otherwise. The table is
     `metadata`, or one among the inputs, or a lone folder's `metadata.csv`, `.tsv` or `.xlsx`.
+    The search stays out of the folders in `skip`.
     """
     given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
     label_files = [path for path in given if _holds_landmarks(path)]
@@ -115,7 +118,7 @@ def read_catalogue(inputs: Inputs, metadata: StrPath | None = None) -> Catalogue
     table = _one_table([*tables, Path(metadata)] if metadata else tables, places)
 
     labelled = [pair for path in label_files for pair in read_labelled(path)]
-    paths = _distinct([*find_images(places), *(path for path, _ in labelled)])
+    paths = _distinct([*find_images(places, skip=skip), *(path for path, _ in labelled)])
     if not paths:
         raise UsageError(f"found no image in {', '.join(map(str, places + label_files))}")
     if len(paths) == 1 and not paths[0].exists():
