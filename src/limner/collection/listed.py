@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
+from limner.errors import UsageError
+from limner.images import container_of
+
 _PIECE = 1 << 16
 
 
@@ -23,8 +26,10 @@ def given_inputs(arguments: Sequence[str]) -> Iterator[Iterable[str]]:
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(sys.stdin.buffer, copy)
         copy.seek(0)
+        if container_of(start := copy.read(32)):
+            raise UsageError("standard input holds an image, and - takes a list of paths or URLs")
         # Windows PowerShell saves text as UTF-16.
-        wide = copy.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        wide = start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         encoding = "utf-16" if wide else sys.getfilesystemencoding()
         yield _Inputs(arguments, io.TextIOWrapper(copy, encoding, errors="surrogateescape"))
 

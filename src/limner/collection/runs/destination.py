@@ -91,7 +91,7 @@ class Destination:
         now = {"model": settings.model, "fit": settings.fit, "max_faces": settings.max_faces}
         now["fingerprint"] = settings.fingerprint
         before = journal.fact("settings") or {}
-        same = all(before.get(name) == now[name] for name in ("fingerprint", "max_faces"))
+        same = all(before.get(name) == now[name] for name in ("model", "fingerprint", "max_faces"))
         finished = journal.fact("finished")
         # A one-file format appears only when its run ends.
         expected = finished or self.is_folder or self.format == "jsonl"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from limner.collection.jobs import Job
 from limner.collection.runs.journal import Journal, digest, file_digest
-from limner.collection.runs.naming import owner_of
+from limner.collection.runs.naming import is_usable, marked, owner_of
 from limner.collection.runs.settings import Outcome
 from limner.files import write_atomically
 from limner.formats.folder import record_files
@@ -70,7 +70,7 @@ class Folder:
             image = Path(job.image)
             names = [own_stem(image, len(record.faces) * (self.format == "pts")), image.name]
         owner = owner_of(job)
-        for name in (*names, f"{stem.name[:40]}-{owner % 16**12:012x}"):
+        for name in (*filter(is_usable, names), marked(stem.name[:40], owner)):
             files = record_files(record, stem.with_name(name), self.format)
             claims = (f"/{path.relative_to(self.path)}" for path in files)
             if all(self.journal.claim_name(claim, owner) for claim in claims):

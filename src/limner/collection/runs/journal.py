@@ -123,13 +123,11 @@ class Journal:
         return Outcome(row[1], faces, (), pictures, reused=True)
 
     def enter(self, job: int, stamp: str, drawn: str, outcome: Outcome) -> None:
-        with self.together():
-            for line in outcome.lines.splitlines():
-                self.claim_content(digest(line))
-            if not outcome.problems:
-                details = json.dumps([outcome.faces, outcome.pictures])
-                row = (job, stamp, drawn, outcome.lines, details)
-                self._execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
+        for line in outcome.lines.splitlines():
+            self.claim_content(digest(line))
+        if not outcome.problems:
+            row = (job, stamp, drawn, outcome.lines, json.dumps([outcome.faces, outcome.pictures]))
+            self._execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
 
     def claim_content(self, content: int) -> None:
         """Note the digest of a line or a file that is about to be written."""

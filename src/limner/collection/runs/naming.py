@@ -35,15 +35,23 @@ def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
     owner = owner_of(job)
     if job.remote:
         url = (job.painting and job.painting.service) or job.image
-        return f"{url_slug(url)}-{owner % 16**12:012x}"
+        return marked(url_slug(url), owner)
     path = _absolute(job.image)
     inside = root is not None and root in path.parents
     relative = path.relative_to(root if root and inside else path.anchor)
     for name in (relative.stem, relative.name):
-        fits = len(os.fsencode(name)) <= _LONGEST and not _LIKE_A_PAGE.search(name)
-        if fits and journal.claim_name(str(relative.parent / name), owner):
+        if is_usable(name) and journal.claim_name(str(relative.parent / name), owner):
             return str(relative.parent / name)
-    return str(relative.parent / f"{relative.stem[:40]}-{owner % 16**12:012x}")
+    return str(relative.parent / marked(relative.stem[:40], owner))
+
+
+def is_usable(name: str) -> bool:
+    return len(os.fsencode(name)) <= _LONGEST and not _LIKE_A_PAGE.search(name)
+
+
+def marked(name: str, owner: int) -> str:
+    """A name that no other owner has."""
+    return f"{name}-{owner % 16**12:012x}"
 
 
 def owner_of(job: Job) -> int:

@@ -68,10 +68,13 @@ def run(
             closing(_engine(to_do, settings, spread)) as answers,
         ):
             for batch, outcomes in zip(batches, map(iter, answers), strict=True):
-                for job, done in batch:
-                    outcome = done or next(outcomes)
-                    if not done and destination.journal_path:
-                        journal.enter(*_keys(job, settings), outcome)
+                results = [(job, done or next(outcomes)) for job, done in batch]
+                if destination.journal_path:
+                    with journal.together():
+                        for job, outcome in results:
+                            if not outcome.reused:
+                                journal.enter(*_keys(job, settings), outcome)
+                for job, outcome in results:
                     problems = write(job, outcome)
                     yield outcome._replace(problems=[*outcome.problems, *problems])
         journal.finish()

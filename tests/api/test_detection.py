@@ -1,0 +1,100 @@
+import io
+from itertools import count, islice
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import limner
+from limner.api.detection import faces_of
+from limner.errors import UsageError
+from limner.formats.ljson import write_ljson
+from limner.images import write_image
+
+HEAD = (175, 80, 275, 180)
+
+
+def distance(first, second):
+    """The mean distance between two faces' points, in widths of the second face."""
+    return np.linalg.norm(first.points - second.points, axis=1).mean() / np.sqrt(second.area)
+
+
+def test_every_kind_of_source_gives_the_same_points(astronaut, tmp_path):
+    write_image(path := tmp_path / "a.png", astronaut)
+    sources = [path, str(path), path.read_bytes(), Image.fromarray(astronaut), astronaut]
+    (expected,) = limner.detect(astronaut)
+    for source in sources:
+        assert np.array_equal(limner.detect(source)[0].points, expected.points)
+        (record,) = limner.detect_many(source)
+        assert np.array_equal(record.faces[0].points, expected.points)
+
+
+def test_own_boxes_give_one_face_each_in_order(astronaut):
+    pair = np.hstack([astronaut, astronaut])
+    right, left = limner.detect(pair, boxes=np.array([np.add(HEAD, (512, 0, 512, 0)), HEAD]))
+    assert right.points.mean(0) - left.points.mean(0) == pytest.approx((512, 0), abs=1)
+    assert len(limner.detect(pair, boxes=HEAD)) == 1
+    assert limner.detect(pair, boxes=[]) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"boxes": [(200, 100, 90, 90)]}, "not .x, y, width, height."),
+        ({"boxes": [(600, 0, 700, 100)]}, "outside the 512 x 512"),
+        ({"boxes": [(0, 0, np.nan, 100)]}, "no number"),
+        ({"boxes": [(0.3, 0.1, 0.6, 0.4)]}, "fractions"),
+        ({"boxes": [(1, 2, 3)]}, "list of"),
+        ({"boxes": "face"}, "list of"),
+        ({"boxes": [HEAD], "max_faces": 1}, "not both"),
+        ({"max_faces": 0}, "max_faces"),
+        ({"threads": 1.5}, "threads"),
+    ],
+)
+def test_wrong_options_are_explained(astronaut, options, message):
+    with pytest.raises(UsageError, match=message):
+        limner.detect(astronaut, **options)
+
+
+def test_a_scan_that_is_read_reduced_reports_at_full_size(astronaut):
+    Image.fromarray(astronaut).resize((4097, 4097)).save(stream := io.BytesIO(), "JPEG")
+    scan, factor = stream.getvalue(), 4097 / 512
+    expected = limner.detect(astronaut)[0].resized(factor, factor)
+    assert distance(limner.detect(scan)[0], expected) < 0.06
+    assert distance(limner.detect(scan, boxes=[expected.box])[0], expected) < 0.06
+
+    heat = limner.heatmaps(scan, expected)
+    row, column = np.unravel_index(heat.maps[30].argmax(), heat.maps[30].shape)
+    peak = heat.crop.to_image((np.array([column, row]) + 0.5) / len(heat.maps[30]))
+    assert peak == pytest.approx(expected.points[30], abs=0.06 * np.sqrt(expected.area))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_many_come_in_order_and_a_bad_one_spoils_none(astronaut, tmp_path, threads):
+    write_image(tmp_path / "a.png", astronaut)
+    (tmp_path / "b.jpg").write_bytes(b"words")
+    inputs = [tmp_path, np.zeros((40, 50, 3), np.uint8), b"", astronaut]
+    records = list(limner.detect_many(inputs, model="fast", threads=threads))
+    assert [bool(record.faces) for record in records] == [True, False, False, False, True]
+    assert [bool(record.error) for record in records] == [False, True, False, True, False]
+    assert "b.jpg" in records[1].error
+    assert (records[2].image, records[2].width, records[2].height) == ("<image 1>", 50, 40)
+
+
+def test_many_is_lazy_and_a_generator_may_reuse_its_array(astronaut):
+    def frames():
+        frame = np.empty_like(astronaut)
+        for number in count():
+            frame[:] = astronaut * (number % 2)
+            yield frame
+
+    records = islice(limner.detect_many(frames(), model="fast", threads=2), 6)
+    assert [bool(record.faces) for record in records] == [False, True] * 3
+
+
+def test_a_landmark_file_outranks_detection(astronaut, tmp_path):
+    write_image(path := tmp_path / "a.png", astronaut)
+    assert len(faces_of(path)) == 1
+    write_ljson(tmp_path / "a.ljson", [])
+    assert faces_of(path) == []
+    assert len(faces_of(path, redetect=True)) == 1

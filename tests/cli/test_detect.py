@@ -1,0 +1,101 @@
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import limner
+from limner.images import read_image, write_image
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, astronaut):
+    monkeypatch.chdir(tmp_path)
+    write_image("me.png", astronaut)
+
+
+def parse(out):
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def test_a_line_for_each_input_in_order(cli, astronaut, monkeypatch):
+    write_image("blank.png", np.zeros((30, 40, 3), np.uint8))
+    Path("torn.png").write_bytes(Path("me.png").read_bytes()[:3000])
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"gone.jpg\nblank.png\n")))
+    status, out, err = cli("detect", "torn.png", "-", "m*.png")
+    torn, gone, blank, me = parse(out)
+
+    assert status == 1
+    assert (set(torn), set(gone)) == ({"image", "error"}, {"image", "error"})
+    assert "torn.png" in torn["error"]
+    assert "gone.jpg" in err
+    assert blank == {"image": "blank.png", "width": 40, "height": 30, "faces": []}
+    (face,), (expected,) = me["faces"], limner.detect(astronaut)
+    assert set(face) == {"box", "score", "tilt", "turn", "points", "confidence"}
+    assert np.array(face["points"]) == pytest.approx(expected.points, abs=1e-3)
+
+
+def test_every_page_of_a_tiff(cli, astronaut):
+    pages = [Image.new("RGB", (60, 80)), Image.fromarray(astronaut)]
+    pages[0].save("book.tif", save_all=True, append_images=pages[1:])
+    status, out, _ = cli("detect", "book.tif", "--draw", "drawn")
+    assert status == 0
+    assert [(line["page"], len(line["faces"])) for line in parse(out)] == [(0, 0), (1, 1)]
+    assert read_image("drawn/book.jpg").shape == (80, 60, 3)
+    assert read_image("drawn/book.page2.jpg").shape == astronaut.shape
+
+
+def test_crops_are_upright_and_the_tilt_is_reported(cli, astronaut):
+    Image.fromarray(astronaut[10:250, 105:345]).rotate(-40).save("tilted.png")
+    (line,) = parse(cli("detect", "tilted.png", "--crops", "crops", "--crop-size", 200)[1])
+    assert line["faces"][0]["tilt"] == pytest.approx(40 + limner.detect(astronaut)[0].tilt, abs=8)
+    cropped = limner.detect("crops/tilted_1.jpg")[0]
+    assert cropped.tilt == pytest.approx(0, abs=8)
+    assert np.reshape(cropped.box, (2, 2)).mean(0) == pytest.approx((100, 100), abs=10)
+
+
+def test_odd_names_on_an_ascii_console():
+    names = [os.fsdecode(b"caf\xe9.png"), "肖像 [1].png"]
+    Path("scans").mkdir()
+    Path("me.png").rename(f"scans/{names[0]}")
+    Path("scans", names[1]).write_text("words")
+    ascii_only = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "limner", "detect", "scans", "--draw", "drawn"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | ascii_only)
+    assert (done.returncode, b"Traceback" in done.stderr) == (1, False)
+    assert [line["image"] for line in parse(done.stdout)] == [f"scans/{name}" for name in names]
+    assert Path("drawn", names[0]).with_suffix(".jpg").exists()
+
+
+def test_one_image_loads_nothing_heavy():
+    code = "import sys, limner.cli\ntry: limner.cli.main()\nfinally: print(*sys.modules)"
+    out = subprocess.check_output([sys.executable, "-c", code, "detect", "me.png"], text=True)
+    loaded = set(out.splitlines()[-1].split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"torch", "scipy", "numba", "matplotlib", "httpx", "ray", "sklearn"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["me.png", "--format", "csv"],
+        ["me.png", "--format", "yaml", "-o", "out"],
+        ["me.png", "-o", "."],
+        ["me.png", "-o", "me.pts"],
+        ["me.png", "--workers", 0],
+        ["me.png", "--model", "quick"],
+        ["me.png", "me.png", "--model", "quick"],
+        ["me.png", "--fit", "snug"],
+        ["me.png", "--draw", "me.png"],
+        ["me.png", "--draw", "out", "--crops", "out"],
+    ],
+)
+def test_wrong_usage_writes_nothing(cli, arguments):
+    assert cli("detect", *arguments)[:2] == (2, "")
+    assert [path.name for path in Path().iterdir()] == ["me.png"]

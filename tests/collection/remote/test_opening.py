@@ -1,0 +1,154 @@
+import io
+import json
+import math
+
+import numpy as np
+import pytest
+import skimage.data
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+import limner
+from limner.collection.inputs import find_jobs
+from limner.collection.jobs import Manners
+from limner.collection.remote.image_api import ImageService
+from limner.collection.remote.opening import OVERVIEW_SIDE, open_remote
+from limner.collection.runs.destination import Destination
+from limner.collection.runs.runner import Spread, run
+from limner.collection.runs.settings import Settings
+from limner.face import Face
+from limner.geometry.mean_face import mean_face
+
+SIZE = (3001, 2003)
+# A white square's edges, in the pixels of the full image.
+MARK = np.array([2010, 990, 2070, 1050])
+SIZES = [{"width": 376, "height": 251}, {"width": 1501, "height": 1002}]
+TILES = [{"width": 512, "scaleFactors": [1, 2, 4, 8]}]
+SERVERS = {
+    "level 1": {},
+    "width limit": {"maxWidth": 700},
+    "height and area limits": {"maxWidth": 900, "maxHeight": 500, "maxArea": 300_000},
+    "level 0 with tiles": {"level": 0, "tiles": TILES},
+    "level 0 with sizes": {"level": 0, "sizes": SIZES},
+    "bare level 0": {"level": 0},
+}
+
+
+@pytest.fixture(scope="module")
+def marked():
+    image = Image.new("L", SIZE)
+    ImageDraw.Draw(image).rectangle((MARK - (0, 0, 1, 1)).tolist(), fill=255)
+    return image
+
+
+def mark_in(view):
+    """The white square's centre, in the coordinates that the view reports."""
+    weights = np.where(view.pixels[..., 0] > 30, view.pixels[..., 0], 0)
+    centre = [
+        np.average(np.arange(weights.shape[1 - axis]), weights=weights.sum(axis)) for axis in (0, 1)
+    ]
+    return view.outward(Face(np.tile(centre, (68, 1)))).points[0]
+
+
+def open_only_image(url):
+    (job,) = find_jobs([url], Manners())
+    return open_remote(job, Manners())
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("server", SERVERS)
+def test_every_kind_of_server_gives_canvas_coordinates(museum, marked, version, server):
+    body = museum.add_image("a", marked, version, **SERVERS[server])
+    opened = open_only_image(museum.add_manifest("m", [body], (1500, 1000), version))
+    expected = (MARK[:2] + MARK[2:]) / 2 * (1500, 1000) / SIZE - 0.5
+    closeup = opened.closeup(Face((mean_face() - 0.5) * 150 + expected), 384)
+
+    assert (opened.width, opened.height, museum.refused) == (1500, 1000, [])
+    assert mark_in(opened.overview) == pytest.approx(expected, abs=0.4)
+    assert mark_in(closeup) == pytest.approx(expected, abs=0.15)
+    assert closeup.step[0] == pytest.approx(0.5, abs=0.03)
+    if server != "bare level 0":
+        assert max(opened.overview.pixels.shape) < 1.2 * OVERVIEW_SIDE
+    if server not in ("bare level 0", "level 0 with sizes"):
+        assert closeup.rect[2] < 800
+
+
+@pytest.mark.parametrize("served", [True, False])
+def test_part_of_an_image_on_part_of_a_canvas(museum, marked, served):
+    source = museum.add_image("a", marked)
+    if not served:
+        del source["service"]
+    selector = {"type": "ImageApiSelector", "region": "1500,500,1000,1000"}
+    body = {"type": "SpecificResource", "source": source, "selector": selector}
+    opened = open_only_image(
+        museum.add_manifest("m", [body], (900, 900), fragment="#xywh=100,200,500,500")
+    )
+    assert opened.overview.rect == pytest.approx((100, 200, 500, 500))
+    assert mark_in(opened.overview) == pytest.approx((369.5, 459.5), abs=0.1)
+
+
+@given(*[st.integers(1, 20_000)] * 2, *[st.integers(100, 3000)] * 2, st.floats(0.001, 2))
+def test_requests_keep_within_the_limits(width, height, widest, tallest, scale):
+    limits = {"maxWidth": widest, "maxHeight": tallest, "maxArea": widest * tallest // 2}
+    info = {"type": "ImageService3", "profile": "level1", "width": width, "height": height}
+    (piece,) = ImageService.from_info("s", info | limits).plan((0, 0, width, height), scale)
+    assert 1 <= piece.size[0] <= min(width, widest)
+    assert 1 <= piece.size[1] <= min(height, tallest)
+    assert math.prod(piece.size) <= limits["maxArea"]
+
+
+@pytest.fixture(scope="module")
+def wall():
+    """A large picture in which a tilted head is small."""
+    portrait = Image.fromarray(skimage.data.astronaut()[10:250, 105:345]).resize((600, 600))
+    image = Image.new("RGB", (3200, 2400), (110, 90, 70))
+    image.paste(portrait.rotate(20, fillcolor=(110, 90, 70)), (1700, 600))
+    return image
+
+
+def test_points_from_a_server_are_those_of_the_file(museum, wall):
+    url = museum.add_manifest("m", [museum.add_image("a", wall)], (1600, 1200))
+    (record,) = limner.detect_many(url)
+    expected = limner.detect(wall)[0].resized(0.5, 0.5)
+
+    assert (record.canvas, record.manifest, record.width) == (f"{url}/canvas/0", url, 1600)
+    error = np.linalg.norm(record.faces[0].points - expected.points, axis=1).mean()
+    assert error < 0.03 * math.sqrt(expected.area)
+    overview, region = [path for path in museum.asked if path.endswith(".jpg")][:2]
+    assert overview == f"/iiif/a/full/{OVERVIEW_SIDE},{OVERVIEW_SIDE * 3 // 4}/0/default.jpg"
+    assert "/full/" not in region
+
+
+def test_a_run_over_a_manifest_retries_failures_and_keeps_to_its_folders(
+    museum, astronaut, cli, tmp_path
+):
+    Image.fromarray(astronaut).save(jpeg := io.BytesIO(), "JPEG")
+    sly, late = "/..%2F..%2F..%2Fescape.jpg", "/late.jpg"
+    museum.routes[sly] = jpeg.getvalue()
+    bodies = [museum.add_image("a", Image.fromarray(astronaut))]
+    url = museum.add_manifest("m", bodies + [{"id": museum.url + path} for path in (sly, late)])
+    out = tmp_path / "a" / "b" / "c"
+    command = ["detect", url, "-o", out / "r.jsonl", "--crops", out / "crops", "--workers", 1]
+    assert cli(*command)[0] == 1
+
+    museum.routes[late] = jpeg.getvalue()
+    museum.asked.clear()
+    assert cli(*command)[0] == 0
+    assert museum.asked == ["/m", late]
+    lines = [json.loads(line) for line in (out / "r.jsonl").read_text().splitlines()]
+    assert [(line["canvas"], len(line["faces"])) for line in lines] == [
+        (f"{url}/canvas/{n}", 1) for n in range(3)
+    ]
+    assert [path.parent for path in tmp_path.rglob("*.jpg")] == [out / "crops"] * 3
+
+
+def test_a_stopped_run_does_not_fetch_its_manifests_again(museum, astronaut, tmp_path):
+    url = museum.add_manifest("m", [museum.add_image("a", Image.fromarray(astronaut))])
+    arguments = [url], Destination.choose(tmp_path / "r.jsonl", None), Settings("fast"), Spread()
+    stopped = run(*arguments)
+    next(stopped)
+    stopped.close()
+    museum.asked.clear()
+    assert [outcome.reused for outcome in run(*arguments)] == [True]
+    assert museum.asked == []
