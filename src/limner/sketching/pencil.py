@@ -20,25 +20,27 @@ def draw(pixels: np.ndarray, edges: np.ndarray, faces: Sequence[Face], *, pen: f
     soft = _blur(grey, 0.5 * pen)
     flow = _flow(soft, pen, reach=2, lean=1e-6)
 
-    ridge = _blur(edges, 0.5 * pen) - _blur(edges, 1.1 * pen)
+    # A chin is often faint against the neck, yet nobody would leave it out.
+    emphasis = 1 + 7 * skin * (1 - skin)
+    ridge = (_blur(edges, 0.5 * pen) - _blur(edges, 1.1 * pen)) * emphasis
     contours = _ramp(_along(ridge, flow, pen, 4), 0.005, 0.06) * (1 - 0.8 * features)
 
     # Fine strokes lie in the valleys of the grey: everywhere on hair, sparingly on skin.
     wide = _blur(grey, 1.05 * pen)
-    valley = _along((wide - soft) / (wide + 0.3), flow, pen, 5)
+    valley = _along(emphasis * (wide - soft) / (wide + 0.3), flow, pen, 5)
     interest = np.maximum(_ramp(_blur(edges, 2 * pen), 0.03, 0.16), head)
     bare = skin * (1 - features)
     strokes = _ramp(valley - 0.004 * bare, 0.003, 0.05) * (0.25 + 0.75 * interest - 0.2 * bare)
 
-    grain = _blur(np.random.default_rng(0).standard_normal(grey.shape, np.float32), 0.3 * pen)
-    hatch = _unit(_along(grain, _flow(soft, pen, reach=6, lean=4e-5), pen, 14))
+    grain = _blur(np.random.default_rng(0).standard_normal(grey.shape, np.float32), 0.33 * pen)
+    hatch = _unit(_along(grain, _flow(soft, pen, reach=6, lean=4e-5), 0.7 * pen, 18))
     tone = _blur(grey, 1.2 * pen)
     attention = 0.3 + 0.7 * head if faces else 0.65
     shadow = _ramp(1 - tone, 0.45, 1.1) * attention * (1 - skin)
     # Skin is shaded against its own surroundings, so that every complexion is drawn alike.
     usual = _blur_far(tone * skin, 12 * pen) / (_blur_far(skin, 12 * pen) + 1e-3)
     shadow += 0.4 * skin * _ramp(1 - (tone + 0.1) / (usual + 0.1), 0, 0.5)
-    shading = np.clip(shadow * (0.55 + 0.22 * hatch), 0, 1)
+    shading = np.clip(shadow * (0.55 + 0.3 * hatch), 0, 1)
 
     lines = np.maximum(0.78 * contours, 0.88 * strokes) * (1 + 0.1 * _unit(grain))
     paper = (1 - lines.clip(0, 1)) * (1 - shading) * (1 - inked * (0.85 + 0.05 * hatch))
@@ -76,8 +78,8 @@ def _flow(grey: np.ndarray, pen: float, *, reach: float, lean: float) -> np.ndar
 
 
 @compiled
-def _along(image: np.ndarray, flow: np.ndarray, pen: float, steps: int) -> np.ndarray:
-    """Average an image along the flow, over `steps` pen widths each way, as a stroke does."""
+def _along(image: np.ndarray, flow: np.ndarray, pace: float, steps: int) -> np.ndarray:
+    """Average an image along the flow, over `steps` paces each way, as a stroke does."""
     height, width = image.shape
     out = image * np.float32(steps + 1)
     xs, ys = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -85,7 +87,7 @@ def _along(image: np.ndarray, flow: np.ndarray, pen: float, steps: int) -> np.nd
     half, zero = np.float32(0.5), np.float32(0)
     right, bottom = np.float32(width - 1), np.float32(height - 1)
     for y in range(height):
-        for stride in (np.float32(pen), np.float32(-pen)):
+        for stride in (np.float32(pace), np.float32(-pace)):
             for x in range(width):
                 xs[x], ys[x] = x + half, y + half
                 dxs[x], dys[x] = stride * flow[y, x, 0], stride * flow[y, x, 1]

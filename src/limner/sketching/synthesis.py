@@ -39,10 +39,11 @@ def synthesise(
     size = size or (width, height)
     faces = [face for face in faces if np.isfinite(face.area)]
     side = _working_side(max(width, height), faces)
-    small = _fit(pixels, side)
-    strength = (forest or shipped_forest()).edges(small)
     if style == "pencil":
-        sheet = _fit(pixels, np.clip(max(*size, 1.5 * side), side, min(3 * side, LARGEST_SIDE)))
+        side = min(side, max(2 * max(size), 64))  # or a thumbnail's lines would be too thin to see
+    strength = (forest or shipped_forest()).edges(_fit(pixels, side))
+    if style == "pencil":
+        sheet = _fit(pixels, np.clip(max(*size, 1.5 * side), side, min(4 * side, LARGEST_SIDE)))
         shape = sheet.shape[1], sheet.shape[0]
         moved = [face.resized(shape[0] / width, shape[1] / height) for face in faces]
         drawing = draw(sheet, resize(strength, shape), moved, pen=max(shape) / side)

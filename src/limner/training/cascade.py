@@ -89,7 +89,7 @@ class _Trainer:
         self.favour = np.ones(1 if recipe.plain else len(SIDES))
 
     def add_stage(self, stage: int) -> tuple[np.ndarray, ...]:
-        """Fit a stage and move the shapes by it; give its probes, thresholds, leaves, directions."""
+        """Fit a stage and move the shapes by it. Gives its part of each array of a `Cascade`."""
         recipe, progress = self.recipe, stage / self.recipe.stages
         whole = recipe.plain or progress < _WHOLE_SHARE
         part = _WHOLE if whole else _PARTS[stage % len(_PARTS)]

@@ -74,7 +74,7 @@ def _read(path: Path, face: Face, styles: Sequence[str]) -> list[Example]:
 
 
 def mix(photos: Sequence[Example], sketches: Sequence[Example], alpha: float) -> list[Example]:
-    """Photos that weigh `alpha` and sketches that weigh the rest; what weighs nothing is left out."""
+    """Photos of weight `alpha` and sketches of the rest, less any that weigh nothing."""
     kinds = ((photos, alpha), (sketches, 1 - alpha))
     return [replace(each, weight=weight) for kind, weight in kinds if weight for each in kind]
 

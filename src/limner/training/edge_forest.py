@@ -29,7 +29,7 @@ _PCA_PATCHES = 128
 
 
 def read_segmented(folder: Path) -> Iterator[Segmented]:
-    """Each photo `NAME.*` of a folder, with its segmentations `NAME.seg0.png`, `NAME.seg1.png`..."""
+    """Each photo `NAME.*` of a folder, with its segmentations `NAME.seg0.png` and so on."""
     groups: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("*.seg*.png")):
         groups.setdefault(path.name.rpartition(".seg")[0], []).append(path)
