@@ -1,4 +1,4 @@
-"""A portrait's skin, hair, clothes and background, told apart by landmarks, colour and roughness."""
+"""A portrait's skin, hair, clothes and background, told apart by place, colour and roughness."""
 
 from collections.abc import Sequence
 
