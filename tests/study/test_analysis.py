@@ -1,5 +1,6 @@
 import shutil
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from limner.errors import MissingExtraError
 from limner.formats.ljson import write_ljson
 from limner.images import read_image, write_image
 from limner.study.atlas import Atlas
-from limner.study.trends import Timeline, Trend
+from limner.study.trends import Timeline, Trend, measure_of
 from limner.style import embedding
 
 
@@ -42,7 +43,8 @@ def test_similar_finds_the_painter_and_says_why(study, paint, tmp_path):
     assert likeness.traits[0].measure == "brow_height"
     # The parts of the evidence make up the whole of the odds.
     odds = np.prod([factor for _, factor in likeness.evidence])
-    assert odds == pytest.approx(chances[0] / scipy.stats.gmean(chances), rel=1e-3)
+    undoubted = np.array(chances) - study.classifier("geometry").doubt / 3
+    assert odds == pytest.approx(undoubted[0] / scipy.stats.gmean(undoubted), rel=1e-3)
     assert not likeness.same_work
 
 
@@ -75,6 +77,7 @@ def test_a_trend_matches_least_squares():
     margin = scipy.stats.t.ppf(0.975, 18) * expected.stderr
     per_year = expected.slope + np.array([0, -margin, margin])
     assert Trend.fit("turn", None, years, values).per_decade == pytest.approx(10 * per_year)
+    assert Trend.fit("turn", None, years, values).p_value == pytest.approx(expected.pvalue)
     assert Trend.fit("turn", None, np.full(20, 1900.0), values) is None
 
 
@@ -82,6 +85,17 @@ def test_a_timeline_has_a_line_for_each_group_and_one_for_all(study):
     timeline = Timeline(study.collection, ["nose_length"])
     assert [trend.group for trend in timeline.trends] == [*study.groups, None]
     assert timeline.trends[-1].period == (1900, 1917)
+
+
+def test_only_a_real_change_over_time_is_called_clear(study):
+    assert Timeline(study.collection).clear_trends() == []
+    noses = np.argsort(np.argsort(measure_of(study.sitters, "nose_length")))
+    sitters = tuple(
+        replace(sitter, work=replace(sitter.work, fields={"date": str(1900 + rank)}))
+        for sitter, rank in zip(study.sitters, noses, strict=True)
+    )
+    clearest = Timeline(replace(study.collection, sitters=sitters)).clear_trends()[0]
+    assert clearest.measure == "nose_length"
 
 
 def test_without_torch_texture_is_left_out_and_the_study_says_so(study, monkeypatch):

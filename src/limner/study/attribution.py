@@ -11,10 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 # For scores whose total variance is 1.
 PENALTY = 0.15
+# The standard deviation of a Gaussian prior on the weights that turn scores into log odds.
+TRUST_SPREAD = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +103,14 @@ class Classifier:
 
     Attributes:
         weights: for each kind, the `(K, groups)` map from its scores to log odds.
+        doubt: the share of probability that is spread evenly, since a work unlike the rest of its
+            group, such as a painter's one drawing, can get any odds.
         held_out: `(N, groups)` probabilities of the fitted works, each from a fit without it.
         tested: `(N,)`, whether a work's group has another work, by which it could be known.
     """
 
     weights: Mapping[str, np.ndarray]
+    doubt: float
     held_out: np.ndarray
     tested: np.ndarray
     truth: np.ndarray
@@ -127,12 +132,12 @@ class Classifier:
         targets /= np.sqrt(np.maximum(targets.mean(axis=0), 1e-9))
         ridges = [_ridge(scores, targets, works) for scores in evidence.values()]
         held_out = np.stack([scores for _, scores in ridges], axis=-1)
-        trust = _calibrate(held_out[tested], truth[tested])
+        trust, doubt = _calibrate(held_out[tested], truth[tested])
         weights = {
             kind: factor * coefficients
             for kind, factor, (coefficients, _) in zip(evidence, trust, ridges, strict=True)
         }
-        return cls(weights, softmax(held_out @ trust, axis=1), tested, truth)
+        return cls(weights, doubt, _probabilities(held_out @ trust, doubt), tested, truth)
 
     @property
     def accuracy(self) -> Accuracy | None:
@@ -143,7 +148,8 @@ class Classifier:
 
     def probabilities(self, evidence: Mapping[str, np.ndarray]) -> np.ndarray:
         """`(N, groups)`, for new works, given that each belongs to one of the groups."""
-        return softmax(sum(evidence[kind] @ self.weights[kind] for kind in self.weights), axis=1)
+        log_odds = np.sum([evidence[kind] @ self.weights[kind] for kind in self.weights], axis=0)
+        return _probabilities(log_odds, self.doubt)
 
 
 def _ridge(
@@ -165,19 +171,25 @@ def _ridge(
     return coefficients[:-1], held_out
 
 
-def _calibrate(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The weights of `(N, groups, kinds)` held-out scores under which the truth is likeliest."""
-    count, groups, kinds = scores.shape
-    if count == 0:
-        return np.full(kinds, 1e-6)
-    # As in Platt's scaling, doubt is added, so that a few works all right cannot give certainty.
-    doubt = 2 / (count + 2)
-    targets = np.eye(groups)[truth] * (1 - doubt) + doubt / groups
+def _probabilities(log_odds: np.ndarray, doubt: float) -> np.ndarray:
+    return (1 - doubt) * softmax(log_odds, axis=1) + doubt / log_odds.shape[1]
 
-    def loss(trust: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(scores @ trust, axis=1)
-        slope = np.tensordot(np.exp(logs) - targets, scores, 2)
-        return -(targets * logs).sum() / count, slope / count
 
+def _calibrate(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights of `(N, groups, kinds)` scores, and the doubt, that make the truth likeliest."""
+    count, _, kinds = scores.shape
     # A weight stays above 0, so that even useless evidence still ranks the groups.
-    return minimize(loss, np.ones(kinds), jac=True, bounds=[(1e-6, None)] * kinds).x
+    least_trust = 1e-6
+    if count == 0:
+        return np.full(kinds, least_trust), 0.0
+
+    def loss(values: np.ndarray) -> float:
+        trust, doubt = values[:-1], values[-1]
+        right = _probabilities(scores @ trust, doubt)[np.arange(count), truth]
+        return ((trust / TRUST_SPREAD) @ (trust / TRUST_SPREAD) / 2 - np.log(right).sum()) / count
+
+    # By Laplace's rule of succession, a few works that are all right give no certainty.
+    least_doubt = 2 / (count + 2)
+    bounds = [*[(least_trust, None)] * kinds, (least_doubt, max(least_doubt, 0.5))]
+    best = minimize(loss, [*[1] * kinds, least_doubt], bounds=bounds).x
+    return best[:-1], float(best[-1])

@@ -97,7 +97,6 @@ class Report:
     def page(self) -> str:
         """The HTML page."""
         study, collection = self.study, self.study.collection
-        trends = [trend for trend in self.timeline.trends if trend.is_clear]
         cards = [self._card(index, artist) for index, artist in enumerate(self.artists)]
         telling = [card for card in cards if card["marked"] and card["artist"].n_faces >= FEW_FACES]
         return _template().render(
@@ -112,7 +111,7 @@ class Report:
             atlases=self.atlases,
             atlas_picture=self._atlas_picture,
             timeline=self.timeline,
-            trends=sorted(trends, key=lambda trend: -trend.strength)[:MOST_TRENDS],
+            trends=self.timeline.clear_trends()[:MOST_TRENDS],
             repeats=self._repeats(),
             tables=self.tables,
             figures=self.figures,

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from limner.collection.sitters import Collection, Sitter, points_of
 from limner.errors import UsageError
@@ -74,15 +74,11 @@ class Trend:
         return float(self.years.min()), float(self.years.max())
 
     @property
-    def strength(self) -> float:
-        """The slope over the half-width of its interval."""
-        change, low, _ = self.per_decade
-        return abs(change) / max(change - low, 1e-12)
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether the interval leaves out no change."""
-        return self.strength > 1
+    def p_value(self) -> float:
+        """The chance of so steep a line if nothing had changed."""
+        (change, low, _), freedom = self.per_decade, len(self.years) - 2
+        t = abs(change) / max(change - low, 1e-12) * stdtrit(freedom, 0.975)
+        return float(2 * stdtr(freedom, -t))
 
     def band(self) -> np.ndarray:
         """`(4, M)`: years, the line, and the ends of its 95% interval."""
@@ -127,6 +123,11 @@ class Timeline:
             for name, values in self.values.items()
         )
         self.trends = [trend for trend in fits if trend]
+
+    def clear_trends(self) -> list[Trend]:
+        """Those that chance does not explain, for all the lines tried (Bonferroni); best first."""
+        clear = [trend for trend in self.trends if trend.p_value * len(self.trends) < 0.05]
+        return sorted(clear, key=lambda trend: trend.p_value)
 
     def figure(self) -> "Figure":
         """A panel for each measure."""
