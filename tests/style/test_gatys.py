@@ -95,7 +95,7 @@ def test_each_content_moves_to_its_own_style(vgg):
 
 
 def test_a_blend_lies_between_its_styles():
-    red, blue = (np.full((48, 48, 3), colour, np.uint8) for colour in [(200, 0, 0), (0, 0, 200)])
+    red, blue = (BRICKS * np.uint8(channels) for channels in [(1, 0, 0), (0, 0, 1)])
     technique, redness = Technique("gatys", size=40, steps=12), []
     for share in (0, 0.5, 1):
         mixed = technique.apply(Picture(PHOTO), [(1 - share, Picture(red)), (share, Picture(blue))])
@@ -112,12 +112,17 @@ def test_keep_colours_keeps_them_and_the_result_repeats():
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 700), (37, 21)])
+def test_odd_sizes_and_a_grey_style(shape):
+    photo, grey = (Picture(np.resize(pixels, (*shape, 3))) for pixels in (PHOTO, BRICKS))
+    painted = Technique("gatys", size=32, steps=20).apply(photo, [(1, grey)])
+    assert painted.shape == photo.pixels.shape and painted.mean() > 60
+
+
 @pytest.mark.parametrize("level", [0, 128])
-def test_odd_sizes_and_flat_styles(shape, level):
-    photo = Picture(np.random.default_rng(0).integers(90, 256, (*shape, 3), np.uint8))
-    flat = Picture(np.full((*shape, 3), level, np.uint8))
-    painted = Technique("gatys", size=32, steps=20).apply(photo, [(1, flat)])
-    assert painted.shape == photo.pixels.shape and painted.mean() > 20
+def test_a_flat_style_does_not_wipe_the_photo_out(level):
+    flat = Picture(np.full((48, 48, 3), level, np.uint8))
+    painted = Technique("gatys").apply(Picture(PHOTO), [(1, flat)])
+    assert painted.mean() > 100 and painted.std() > 25
 
 
 def test_progress_covers_every_level_and_can_cancel():

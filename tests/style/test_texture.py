@@ -117,7 +117,7 @@ def test_faces_are_not_needed(photo_faces, painted_faces):
 def test_a_flat_style_leaves_the_sitter_visible_and_grey(level, faces):
     flat = Picture(np.full((300, 300, 3), level, np.uint8), PAINTING.faces[:faces])
     tones = to_tones(paint(painting=flat))
-    assert tones[..., 0].mean() > 30 and tones[..., 0].std() > 10
+    assert tones[..., 0].mean() > 100 and tones[..., 0].std() > 10
     assert np.abs(tones[..., 1:]).mean() < 1
 
 

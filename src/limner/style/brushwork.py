@@ -34,7 +34,8 @@ def lift(pixels: np.ndarray, painting: Portrait, width: float) -> tuple[np.ndarr
     small = resize(pixels, scaled(pixels.shape, min(3 / width, 1)))
     ground = to_tones(cv2.medianBlur(cv2.medianBlur(small, 5), 5))
     marks = to_tones(pixels) - resize(ground, pixels.shape)
-    power = blur(resize(energy(marks), scaled(small.shape, 2)), 1.2)
+    peaks = energy(marks)
+    power = blur(resize(peaks, scaled(small.shape, 2)), 1.2)
     regions = resize(painting.regions, power.shape)
     logs = np.log(power + 1)
     usual = np.exp([weighted_mean(logs, share**2 + 1e-6) for share in cv2.split(regions)])
@@ -42,7 +43,10 @@ def lift(pixels: np.ndarray, painting: Portrait, width: float) -> tuple[np.ndarr
     gain = (1 + (power / limit) ** 2) ** -0.25
     # A painted eye or mouth would come across as a second one, beside the photo's.
     gain *= 1 - 0.9 * resize(painting.features, power.shape) ** 2
-    return ground, to_bytes(times(marks, resize(gain, pixels.shape)) + 128)
+    gain = resize(gain, pixels.shape)
+    # A thin line has little power on average, so it is toned down by its peak.
+    gain /= np.sqrt(1 + peaks * gain**2 / resize(8 * limit, pixels.shape))
+    return ground, to_bytes(times(marks, gain) + 128)
 
 
 def simplify(tones: np.ndarray, flow: np.ndarray, features: np.ndarray, unit: float) -> np.ndarray:

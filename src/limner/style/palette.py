@@ -89,6 +89,8 @@ def recolour(photo: Portrait, painting: Portrait) -> np.ndarray:
     middle = 0.7 * their_whole.mean + 0.3 * own_whole.mean
     # A drawing in one ink leaves the photo no hue of its own.
     colourful = min(their_whole.hue_spread / 7, 1) ** 2
+    # A flat swatch has no light and shade to lend: a black one would only put the light out.
+    modelled = min(their_whole.spread / 10, 1) ** 2
     levels = to_bytes(photo.tones[..., 0])
     mapped = np.zeros((*levels.shape, 4), np.float32)
     for region, share in enumerate(cv2.split(photo.regions)):
@@ -97,7 +99,9 @@ def recolour(photo: Portrait, painting: Portrait) -> np.ndarray:
         licence = (MATCHED if matched else UNMATCHED)[region]
         keyed = middle + gain * (mine.mean - own_whole.mean)
         start = mine.mean + licence.key * (keyed - mine.mean)
-        table = _table(mine, other, start, licence, colourful, by_rank=region == SKIN)
+        pull = licence.reach * np.tanh(licence.pull * (other.mean - start) / licence.reach)
+        mean = mine.mean + modelled * (start + pull - mine.mean)
+        table = _table(mine, other, mean, licence, colourful, by_rank=region == SKIN)
         mapped += times(table.take(levels, axis=0), share)
     light, blue, red, keep = cv2.split(mapped)
     tones = cv2.merge([light, blue + keep * photo.tones[..., 1], red + keep * photo.tones[..., 2]])
@@ -133,14 +137,13 @@ def _likeness(tones: np.ndarray, palette: Palette) -> np.ndarray:
 def _table(
     mine: Palette,
     other: Palette,
-    start: float,
+    mean: float,
     licence: Licence,
     colourful: float,
     *,
     by_rank: bool,
 ) -> np.ndarray:
     """For each of 256 levels: the new brightness, two hues, and the share of the old hue to add."""
-    mean = start + licence.reach * np.tanh(licence.pull * (other.mean - start) / licence.reach)
     gain = np.clip(other.spread / mine.spread, licence.contrast, 1.2)
     light = mean + gain * (LEVELS - mine.mean)
     # Shadows and highlights are squeezed, not clipped.

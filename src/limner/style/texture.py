@@ -82,7 +82,8 @@ class Technique:
         canvas = photo.resized(fitted(shape, min(max(side(shape), least), self.size or most)))
         paintings = [(share, painting) for share, painting in paintings if share > 0]
         resolved = side(canvas.pixels.shape)
-        if self.method == "gatys":
+        # To match the Gram matrices of a flat swatch is to wipe the photo out.
+        if self.method == "gatys" and not all(_is_flat(work.pixels) for _, work in paintings):
             painted = self._gatys(canvas, paintings, progress)
         else:
             painted = self._guided(canvas, paintings, progress)
@@ -140,6 +141,10 @@ class Technique:
 def cross_fade(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
     """Two uint8 images mixed; `share` is the second's."""
     return cv2.addWeighted(first, 1 - share, second, share, 0)
+
+
+def _is_flat(pixels: np.ndarray) -> bool:
+    return bool(cv2.meanStdDev(pixels)[1].max() < 3)
 
 
 def _grey_like(pixels: np.ndarray, model: np.ndarray) -> np.ndarray:
