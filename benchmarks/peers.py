@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from tables import table
+from tables import publish, table
 
 import limner
 from limner.collection.walk import find_images
@@ -76,8 +76,9 @@ def measure_speed(tools, data, predictor):
         ratio = f"{times[rival] / times[name]:.2f} x {rival}" if rival else None
         megabytes = round(cold["peak_bytes"] / 1e6), round(size / 1e6)
         rows.append([name, times[name], ratio, cold["total_seconds"], *megabytes])
-    header = ["", "ms a portrait", "Speed", "Start-up, s", "Memory, MB", "Installed, MB"]
-    return table(f"Speed, on {shared.sum()} portraits", header, rows), times
+    header = ["", f"ms a portrait, of {shared.sum()}", "Speed", "Start-up, s"]
+    header += ["Memory, MB", "Installed, MB"]
+    return table("Time, memory and size", header, rows), times
 
 
 def measure_accuracy(tools, data, output):
@@ -104,7 +105,7 @@ def measure_accuracy(tools, data, output):
                 f"{heads['heads_found']:.0f}%",
                 f"{empty['false_per_100']:.1f}",
                 *(f"{share:.0f}%" for share in usable),
-                f"{art.nme:.2f} ({np.isfinite(art.errors).sum()})",
+                f"{art.nme:.2f} ({art.found})",
                 float(art.errors[shared].mean()),
             ]
         )
@@ -121,7 +122,7 @@ def plot(times, shares):
             place = time, shares[name][column]
             axes.scatter(*place, s=60, color="#c2410c" if name in RIVALS else "0.4", zorder=3)
             axes.annotate(name, place, (0, -15), textcoords="offset points", ha="center")
-        axes.set(xscale="log", ylim=(30, 102), title=title, xlabel="ms a portrait, on one core")
+        axes.set(xscale="log", ylim=(0, 102), title=title, xlabel="ms a portrait, on one core")
         axes.set_xlim(min(times.values()) / 2.2, max(times.values()) * 2.6)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(alpha=0.3)
@@ -137,6 +138,7 @@ def main():
     )
     parser.add_argument("--output", type=Path, default=Path("runs/peers"))
     parser.add_argument("--timings", action="store_true", help="measure speed alone")
+    parser.add_argument("--docs", type=Path, help="the docs folder, to be brought up to date")
     options = parser.parse_args()
 
     # The workers inherit both.
@@ -151,11 +153,13 @@ def main():
         "MTCNN with dlib": Tool(options.peers, "mtcnn", predictor, ("facenet-pytorch", "dlib-bin")),
     }
     speed, times = measure_speed(tools, options.data, options.predictor)
-    print(speed, flush=True)
+    page = options.docs and options.docs / "benchmarks.md"
+    publish(speed, page)
     if not options.timings:
         accuracy, shares = measure_accuracy(tools, options.data, options.output)
-        print(accuracy)
-        plot(times, shares).savefig(options.output / "peers.png", dpi=110)
+        publish(accuracy, page)
+        folder = options.docs / "images" if options.docs else options.output
+        plot(times, shares).savefig(folder / "peers.png", dpi=110)
 
 
 if __name__ == "__main__":

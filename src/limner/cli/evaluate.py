@@ -115,9 +115,9 @@ def _landmark_lines(scores: dict[str, Any]) -> Iterator[str]:
     for name, nme in scores["per_feature"].items():
         yield f"{_figure(nme):>5}  {name.replace('_', ' ')}"
     if len(scores["per_artist"]) > 1:
-        yield "\n  NME     KL  Faces  Artist"
+        yield "\n  NME     KL  Found  Artist"
         for name, own in scores["per_artist"].items():
-            yield f"{_figure(own['nme']):>5}  {_figure(own['kl']):>5}  {own['faces']:>5}  {name}"
+            yield f"{_figure(own['nme']):>5}  {_figure(own['kl']):>5}  {own['found']:>5}  {name}"
 
 
 def _finder_lines(scores: dict[str, Any]) -> Iterator[str]:

@@ -37,7 +37,7 @@ class Evaluation:
     """The scores of some labelled faces. Errors are in percent of the length named by `by`.
 
     A missed face counts as a failure, and in the curve and its area. It has no error, so it is in
-    no mean: read `nme` together with the number found.
+    no mean: read `nme` together with `found`.
 
     Attributes:
         unreadable: one message for each image that was left out.
@@ -71,6 +71,11 @@ class Evaluation:
     def scored_errors(self) -> np.ndarray:
         """`errors`, without the faces that cannot be scored."""
         return self.errors[~np.isnan(self.errors)]
+
+    @property
+    def found(self) -> int:
+        """How many faces were found and scored."""
+        return int(np.isfinite(self.errors).sum())
 
     @property
     def nme(self) -> float:
@@ -126,7 +131,7 @@ class Evaluation:
                 "nme_interval": metrics.bootstrap_interval(self.errors[found]),
                 "nme_by": {name: replace(self, by=name).nme for name in metrics.NORMALISERS},
                 "faces": len(scored),
-                "found": int(found.sum()),
+                "found": self.found,
                 "unscored": len(self.cases) - len(scored),
                 "points": int(np.isfinite(per_point).sum()),
                 "auc": metrics.auc(scored),
@@ -141,7 +146,12 @@ class Evaluation:
                 },
                 "per_landmark": per_point.tolist(),
                 "per_artist": {
-                    name: {"faces": len(own.scored_errors), "nme": own.nme, "kl": own.kl_divergence}
+                    name: {
+                        "faces": len(own.scored_errors),
+                        "found": own.found,
+                        "nme": own.nme,
+                        "kl": own.kl_divergence,
+                    }
                     for name, own in self.by_artist().items()
                 },
                 "unreadable": self.unreadable,

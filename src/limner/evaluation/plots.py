@@ -26,7 +26,7 @@ def error_curves(evaluations: Mapping[str, Evaluation], *, limit: float = 12.0) 
     axes.axvline(metrics.FAILURE_LIMIT, color="0.5", linestyle=":")
     axes.set(xlim=(0, limit), ylim=(0, 101), ylabel="Faces within this error, %")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right", frameon=True, framealpha=1)
     return figure
 
 

@@ -58,7 +58,9 @@ def write_report(result: Evaluation | FinderScore, folder: StrPath) -> list[Path
 def worst_faces(evaluation: Evaluation, count: int = SHEET_FACES) -> np.ndarray:
     """A sheet of the missed faces and the largest errors, with true and found outlines."""
     cells, labels = [], []
-    for index in np.argsort(-evaluation.errors)[: min(count, len(evaluation.scored_errors))]:
+    for index in np.argsort(-evaluation.errors, kind="stable")[
+        : min(count, len(evaluation.scored_errors))
+    ]:
         case, error = evaluation.cases[index], evaluation.errors[index]
         cell = _cut(case.image, case.crop)
         _outline(cell, case.crop.to_units(case.truth.points), TRUE_COLOUR)
@@ -67,7 +69,7 @@ def worst_faces(evaluation: Evaluation, count: int = SHEET_FACES) -> np.ndarray:
         cells.append(cell)
         labels.append(f"{f'{error:.1f}%' if case.found else 'missed'}  {case.image.name}")
     title = "The worst faces: true points in blue, found points in orange"
-    return contact_sheet(cells, labels, cell=CELL, title=title)
+    return contact_sheet(cells, labels, columns=min(5, len(cells)), cell=CELL, title=title)
 
 
 def box_sheet(boxes: Sequence[tuple[Path, Box]], count: int = SHEET_FACES) -> np.ndarray:
