@@ -83,21 +83,22 @@ def main():
 
     scores, pictures = defaultdict(list), defaultdict(list)
     for members in [*sets.values(), range(len(paths))]:
-        averager = Averager.fit(methods["True points"][members], SIZE, one_side=False)
+        plain = Averager.fit(methods["True points"][members], SIZE, one_side=False)
         for name, points in methods.items():
-            average = averager.average(averager.warp(images[i], points[i]) for i in members)
-            scores[name].append(sharpness(average, averager.points))
+            pairs = [(images[index], points[index]) for index in members]
+            for refined, averager in enumerate((plain, plain.guided_by(pairs))):
+                average = averager.average(averager.warp(*pair) for pair in pairs)
+                scores[name, refined].append(sharpness(average, plain.points))
             pictures[name].append(average)
 
-    rows = []
-    for name, values in scores.items():
-        shares = 100 * np.divide(values, scores["True points"])
-        wins = int(np.greater(values, scores["dlib"])[:-1].sum())
-        rows.append(
-            [name, f"{shares[:-1].mean():.0f}%", f"{shares[-1]:.0f}%", f"{wins} of {len(sets)}"]
-        )
-    header = ["Points", "Each artist", f"All {len(paths)} faces", "Artists sharper than by dlib"]
-    print(table("Sharpness at eyes and mouth, against the true points'", header, rows))
+    def shares(name, refined):
+        values = 100 * np.divide(scores[name, refined], scores["True points", False])
+        return f"{values[:-1].mean():.0f}%", f"{values[-1]:.0f}%"
+
+    rows = [[name, *shares(name, False), *shares(name, True)] for name in methods]
+    columns = ["Each artist", f"All {len(paths)} faces"]
+    header = ["Points", *columns, *(f"{column}, refined" for column in columns)]
+    print(table("Sharpness at eyes and mouth, against the true points' unrefined", header, rows))
     if options.picture:
         write_image(options.picture, np.vstack([np.hstack(row) for row in pictures.values()]))
 

@@ -40,3 +40,17 @@ def test_what_lies_beyond_an_image_does_not_darken_the_average():
 def test_an_absurd_size_is_refused(study):
     with pytest.raises(UsageError, match="size must be from 16"):
         limner.average(study.collection, size=10**6)
+
+
+def test_refining_makes_up_for_points_that_are_a_little_off(astronaut):
+    points, random = natural_face().points * 130 + (160, 65), np.random.default_rng(0)
+    plain = Averager.fit(points[None], 160, one_side=False)
+    faces = [(astronaut, points + random.normal(0, 2, 2)) for _ in range(12)]
+    exact = plain.warp(astronaut, np.mean([shape for _, shape in faces], axis=0))[0].astype(float)
+    blurred, refined = (
+        np.abs(averager.average(averager.warp(*face) for face in faces) - exact)[
+            60:115, 55:105
+        ].mean()
+        for averager in (plain, plain.guided_by(faces))
+    )
+    assert refined < 0.7 * blurred

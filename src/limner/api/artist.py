@@ -58,18 +58,26 @@ def get_artist(source: StrPath | models.Artist, **options: Any) -> models.Artist
 
 
 def average(
-    inputs: "Inputs | Collection", *, size: int = 512, one_side: bool = True, **options: Any
+    inputs: "Inputs | Collection",
+    *,
+    size: int = 512,
+    one_side: bool = True,
+    refine: bool = True,
+    **options: Any,
 ) -> np.ndarray:
     """The average portrait of files, folders and globs: a `(size, size, 3)` RGB array.
 
     Args:
         one_side: mirror faces so that all look the same way, as left and right would blur.
+        refine: after the warp, lay each face's details on the others' by optical flow.
         options: as for `read_collection`.
     """
     from limner.study.averages import average_of
 
     collection = as_collection(inputs, pictures=True, **options)
-    return average_of(collection.sitters, size, one_side=one_side, threads=collection.threads)
+    return average_of(
+        collection.sitters, size, one_side=one_side, refine=refine, threads=collection.threads
+    )
 
 
 def as_collection(inputs: "Inputs | Collection", **options: Any) -> "Collection":

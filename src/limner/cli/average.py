@@ -13,6 +13,7 @@ def command(
     output: Annotated[Path, Option("--output", "-o", help="The image to write.")],
     size: Annotated[int, Option(min=16, max=4096, help="Its side in pixels.")] = 512,
     mirror: Annotated[bool, Option(help="Mirror faces so that all look one way.")] = True,
+    refine: Annotated[bool, Option(help="Lay the features on each other by optical flow.")] = True,
     metadata: shared.Metadata = None,
     where: shared.Where = None,
     all_faces: shared.AllFaces = False,
@@ -28,6 +29,6 @@ def command(
         inputs, output=output, metadata=metadata, where=where, all_faces=all_faces,
         redetect=redetect, model=model, pictures=True,
     )  # fmt: skip
-    write_image(output, average(collection, size=size, one_side=mirror))
+    write_image(output, average(collection, size=size, one_side=mirror, refine=refine))
     shared.say(f"Wrote {output}; faces averaged: {len(collection.sitters)}")
     shared.finish(collection)

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from limner.style.flow import local_detail
+
 THUMBNAIL_SIZE = 64
 # Faces this much alike at a glance are laid on each other, and are one if their details then agree.
 ALIKE, SAME = 0.6, 0.8
@@ -12,7 +14,9 @@ _BATCH = 512
 
 def glances(thumbnails: np.ndarray) -> np.ndarray:
     """`(N, 256)` unit vectors: the coarse lights and shades of upright face thumbnails."""
-    small = [cv2.resize(_detail(t, 6), (16, 16), interpolation=cv2.INTER_AREA) for t in thumbnails]
+    small = [
+        cv2.resize(local_detail(t, 6), (16, 16), interpolation=cv2.INTER_AREA) for t in thumbnails
+    ]
     flat = np.reshape(small, (len(thumbnails), -1))
     return flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-6)
 
@@ -23,7 +27,7 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     rule = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-2)
     try:
         for sigma, blur in ((6, 5), (2, 3)):
-            template, moving = _detail(first, sigma), _detail(second, sigma)
+            template, moving = local_detail(first, sigma), local_detail(second, sigma)
             inner = np.pad(np.ones(np.subtract(moving.shape, 12), np.uint8), 6)
             found = cv2.findTransformECC(
                 template, moving, matrix, cv2.MOTION_AFFINE, rule, inner, blur
@@ -53,10 +57,3 @@ def faces_like(thumbnail: np.ndarray, thumbnails: np.ndarray) -> list[int]:
 def _likest(likeness: np.ndarray) -> list[int]:
     alike = np.flatnonzero(likeness >= ALIKE)
     return alike[np.argsort(-likeness[alike])[:CANDIDATES]].tolist()
-
-
-def _detail(thumbnail: np.ndarray, sigma: float) -> np.ndarray:
-    """What is finer than `sigma` pixels, at an even contrast: scans differ in exposure."""
-    grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    detail = grey - cv2.GaussianBlur(grey, (0, 0), sigma)
-    return detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2 * sigma) + 4)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,7 +12,9 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.geometry.procrustes import align, align_all, fit_similarity, transform
 from limner.geometry.spline import Spline
-from limner.geometry.warp import pixel_grid, resample
+from limner.geometry.warp import look_up, pixel_grid, resample
+from limner.markup import FEATURES
+from limner.style.flow import flow_towards, local_detail
 from limner.style.natural import mirror, natural_face
 
 SIZES = range(16, 4097)
@@ -23,6 +25,7 @@ SMOOTHING = 2e-4
 # A pixel needs this share of the images to stand on its own.
 ENOUGH = 0.4
 _COVERAGE_SIZE = 32
+_GUIDE_SIZE = 160
 _RING = 0.5 + 0.8 * np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)
 
 
@@ -33,11 +36,13 @@ class Averager:
     Attributes:
         points: `(68, 2)`, the mean shape in the pixels of the average.
         side: 1 or -1 if all faces are mirrored to look to the image's right or left; else 0.
+        guide: the details on which each face's are laid after its warp; see `guided_by`.
     """
 
     points: np.ndarray
     size: int
     side: int
+    guide: np.ndarray | None = None
 
     @classmethod
     def fit(cls, shapes: np.ndarray, size: int = 512, *, one_side: bool = True) -> "Averager":
@@ -52,6 +57,29 @@ class Averager:
         mean = align_all(align(shapes, mean_face()))[0] * size
         units = Crop.around(mean, margin=FRAME).to_units(mean) + np.array([0, HEADROOM])
         return cls(units * size - 0.5, int(size), side)
+
+    def guided_by(self, faces: Iterable[tuple[np.ndarray, np.ndarray]]) -> "Averager":
+        """An averager that also nudges each face's features onto the mean of those of `faces`.
+
+        That makes up for small errors in the points. `faces` are pairs of an image and its points.
+        """
+        small = Averager(self._guide_points, _GUIDE_SIZE, self.side)
+        details = [_details(small.warp(image, points)[0]) for image, points in faces]
+        return replace(self, guide=np.mean(details, axis=0))
+
+    @property
+    def _guide_points(self) -> np.ndarray:
+        return (self.points + 0.5) * _GUIDE_SIZE / self.size - 0.5
+
+    def _nudged(self, warped: np.ndarray, guide: np.ndarray) -> np.ndarray:
+        # Only the features move: hair and ground have nothing in common to be laid on.
+        inner = self._guide_points[FEATURES["left_brow"].start :].round().astype(np.int32)
+        mask = cv2.fillConvexPoly(np.zeros_like(guide), cv2.convexHull(inner), 1)
+        mask = np.minimum(2 * cv2.GaussianBlur(mask, (0, 0), 4), 1)
+        flow = flow_towards(guide, _details(warped)) * mask[..., None] * (self.size / _GUIDE_SIZE)
+        places = cv2.resize(flow, (self.size, self.size))
+        places += pixel_grid(*[np.arange(self.size, dtype=np.float32)] * 2)
+        return look_up(warped, places, cv2.INTER_CUBIC)
 
     def warp(self, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One face in the mean shape, and a weight for each pixel that is 0 beyond its image."""
@@ -69,6 +97,8 @@ class Averager:
         step = math.hypot(*rigid[:, 0])
         halvings = math.ceil(math.log2(max(step / 1.6, 1)))
         warped = resample(image, spline, shape=(self.size, self.size), halvings=halvings)
+        if self.guide is not None:
+            warped = self._nudged(warped, self.guide)
 
         nodes = (np.arange(_COVERAGE_SIZE) + 0.5) * self.size / _COVERAGE_SIZE - 0.5
         places = spline(pixel_grid(nodes, nodes))
@@ -88,6 +118,10 @@ class Averager:
         wanting = np.maximum(ENOUGH * weights.max() - weights, 1e-6)
         nearby = _spread(total) / np.maximum(_spread(weights), 1e-12)
         return np.rint((total + wanting * nearby) / (weights + wanting)).astype(np.uint8)
+
+
+def _details(warped: np.ndarray) -> np.ndarray:
+    return local_detail(cv2.resize(warped, (_GUIDE_SIZE,) * 2, interpolation=cv2.INTER_AREA), 4)
 
 
 def _spread(values: np.ndarray) -> np.ndarray:
