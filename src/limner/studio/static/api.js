@@ -1,0 +1,63 @@
+// Asking the server. Every failure is an Error with a message for the user, and a `status`.
+
+export function address(path, query = {}) {
+  const pairs = Object.entries(query)
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
+    .filter(([, value]) => value !== undefined && value !== null);
+  return `api/${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
+}
+
+export async function request(path, { query, json, body, method } = {}) {
+  const options = json
+    ? { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } }
+    : { body };
+  let response;
+  try {
+    method ??= options.body ? "POST" : "GET";
+    response = await fetch(address(path, query), { ...options, method });
+  } catch {
+    throw Object.assign(new Error("the studio is not running"), { status: 0 });
+  }
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({}));
+  const message = answer.error ?? "something went wrong in the studio: its terminal says more";
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+export const ask = async (path, options) => (await request(path, options)).json();
+
+export const bitmapOf = async (response) => createImageBitmap(await response.blob());
+
+export function saveLink(href, name = "") {
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+export async function saveResponse(response) {
+  const name = response.headers.get("Content-Disposition").split("''")[1];
+  const href = URL.createObjectURL(await response.blob());
+  saveLink(href, decodeURIComponent(name));
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Calls `task` one at a time. Of the calls that arrive meanwhile, only the last is made. */
+export function latestOnly(task) {
+  let running = null;
+  let waiting = null;
+  async function drain() {
+    try {
+      while (waiting) {
+        const given = waiting;
+        waiting = null;
+        await task(...given);
+      }
+    } finally {
+      running = null;
+    }
+  }
+  return (...given) => {
+    waiting = given;
+    return (running ??= drain());
+  };
+}
+
+export const settings = await ask("settings");

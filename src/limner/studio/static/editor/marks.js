@@ -1,0 +1,58 @@
+// Drawing faces and boxes over the image.
+
+import { EDGES, boxOf, colourOf, isPlaced, pinsOf } from "./faces.js";
+
+const CASING = "rgb(8 12 24 / 0.55)";
+const DOTS_FROM = 70;
+
+function dot(context, [x, y], radius) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+function stroke(context, colour, width) {
+  Object.assign(context, { strokeStyle: colour, lineWidth: width }).stroke();
+}
+
+/** `lit` are the indices of the points that are selected or under the pointer. */
+export function paintFace(context, viewport, face, { isCurrent, lit }) {
+  const [x0, y0, x1, y1] = boxOf(face);
+  const size = Math.max(x1 - x0, y1 - y0) * viewport.scale;
+  const places = face.points.map((point) => isPlaced(point) && viewport.toScreen(point));
+  const edges = EDGES.filter(([from, to]) => places[from] && places[to]);
+  const trace = ([from, to]) => {
+    context.moveTo(...places[from]);
+    context.lineTo(...places[to]);
+  };
+  Object.assign(context, { globalAlpha: isCurrent ? 1 : 0.65, lineCap: "round" });
+  context.beginPath();
+  edges.forEach(trace);
+  stroke(context, CASING, 2.6);
+  for (const edge of edges) {
+    context.beginPath();
+    trace(edge);
+    stroke(context, colourOf((face.confidence[edge[0]] + face.confidence[edge[1]]) / 2), 1.1);
+  }
+  const radius = Math.min(1.2 + size / 220, 3.6);
+  const pins = pinsOf(face);
+  places.forEach((place, index) => {
+    if (!place || size < DOTS_FROM) return;
+    const isPinned = pins.includes(index);
+    dot(context, place, radius + isPinned);
+    stroke(context, CASING, 2);
+    Object.assign(context, { fillStyle: isPinned ? "#fff" : colourOf(face.confidence[index]) }).fill();
+    if (!lit.includes(index)) return;
+    dot(context, place, radius + (lit.length > 1 ? 3 : 5));
+    stroke(context, CASING, 3.5);
+    stroke(context, "#fff", 1.5);
+  });
+  context.globalAlpha = 1;
+}
+
+export function paintBox(context, viewport, corners) {
+  const [[x0, y0], [x1, y1]] = corners.map((corner) => viewport.toScreen(corner));
+  context.beginPath();
+  context.rect(x0, y0, x1 - x0, y1 - y0);
+  stroke(context, CASING, 4);
+  stroke(context, "#fff", 1.5);
+}

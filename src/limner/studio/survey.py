@@ -1,0 +1,56 @@
+"""Finding the faces of a collection in the background."""
+
+import threading
+import time
+
+from limner.collection.parallel import available_cores, map_in_threads
+from limner.studio.gallery import Gallery
+from limner.studio.items import Item
+
+_PAUSE = 0.4  # seconds
+
+
+class Survey:
+    """Works through the gallery's works, and stands aside while a person waits for an answer."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self.gallery = gallery
+        self._wanted, self._stopped = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="survey", daemon=True)
+        self._resume_at = 0.0
+
+    def start(self) -> None:
+        self._wanted.set()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._wanted.set()
+        self._thread.join()
+
+    def wake(self) -> None:
+        """Look for works that have not been surveyed."""
+        self._wanted.set()
+
+    def stand_aside(self) -> None:
+        self._resume_at = time.monotonic() + _PAUSE
+
+    def _run(self) -> None:
+        gallery = self.gallery
+        for sample in list(gallery.samples.values())[:1]:
+            gallery.labels(sample)  # This loads the networks before the first image is dropped.
+        while self._wanted.wait() and not self._stopped.is_set():
+            self._wanted.clear()
+            # In the order of the grid, so that what is on the screen comes first.
+            works = sorted(
+                gallery.works.values(), key=lambda w: (not w.artist, w.artist.casefold())
+            )
+            for _ in map_in_threads(self._visit, works, max(available_cores() - 1, 1)):
+                if self._wanted.is_set():
+                    break
+
+    def _visit(self, item: Item) -> None:
+        while (delay := self._resume_at - time.monotonic()) > 0 and not self._stopped.wait(delay):
+            pass
+        if not item.is_surveyed:
+            self.gallery.survey(item)
