@@ -103,6 +103,18 @@ def test_labels_of_some_points_in_text_files(scores, labelled, saved):
     assert result["per_feature"]["mouth"] is None
 
 
+def test_some_points_of_full_labels_keep_the_faces_normaliser(scores, labelled, saved):
+    result = scores(labelled, "--predictions", saved, "--points", "0-16")
+    assert (result["points"], round(result["nme"], 2)) == (17, 5)
+
+
+def test_labels_that_lie_outside_their_image_are_named(cli, labelled):
+    write_pts(labelled / "bo/2.pts", limner.Face(POINTS + 500))
+    status, out, err = cli("evaluate", labelled, "--model", "fast")
+    assert (status, out) == (1, "")
+    assert "2.png do not fit it" in err
+
+
 def test_a_face_without_eye_corners_is_not_scored(scores, labelled, saved):
     points = POINTS.copy()
     points[36] = np.nan
@@ -116,7 +128,6 @@ def test_a_face_without_eye_corners_is_not_scored(scores, labelled, saved):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--points", "0-16"], "score by box-diagonal"),
         (["--points", "30,68"], "0 to 67"),
         (["--points", "36,36,45"], "each once"),
         (["--by", "nose"], "inter-pupil"),

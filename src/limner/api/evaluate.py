@@ -1,5 +1,6 @@
 """Scoring landmarks and the face finder against labels."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +9,8 @@ from limner.api.detection import detect
 from limner.collection.labelled import read_labelled
 from limner.collection.parallel import available_cores, map_in_threads
 from limner.collection.walk import find_images
-from limner.errors import ImageError, UsageError
+from limner.detection.detector import get_detector
+from limner.errors import FormatError, ImageError, UsageError
 from limner.evaluation import partial
 from limner.evaluation.finder import FinderScore, choose_category
 from limner.evaluation.landmarks import Case, Evaluation
@@ -18,6 +20,7 @@ from limner.evaluation.predictions import read_predictions
 from limner.face import Face
 from limner.files import StrPath
 from limner.formats.coco import LabelledBox, read_boxes
+from limner.markup import N_POINTS
 from limner.progress import track
 
 T = TypeVar("T")
@@ -47,6 +50,7 @@ def evaluate(
         by: the normaliser: "inter-ocular", "inter-pupil" or "box-diagonal".
         origin: the coordinate of the first pixel in `.pts` files.
     """
+    kept = range(N_POINTS) if points is None else partial.known_indices(points)
     truths = _read_truths(Path(labelled), points, origin)
     length = normaliser(by)
     if not any(length(face.points) > 0 for faces in truths.values() for face in faces):
@@ -59,16 +63,16 @@ def evaluate(
         try:
             found = detect(image, boxes=boxes, model=model, fit=fit, threads=1)
         except UsageError as error:
-            if boxes is None:
-                raise
-            raise UsageError(f"scoring {image}: {error}") from error
+            raise FormatError(f"the labels of {image} do not fit it: {error}") from error
         return match_faces(truths[image], found) if unaided else found
 
-    if predictions is not None:
+    if predictions is None:
+        get_detector(os.fspath(model), threads=1, fit=fit)  # A wrong option is no image's fault.
+    else:
         saved = read_predictions(predictions, list(truths), origin=origin)
     answers, unreadable = _for_each(answer, truths, threads)
     cases = [
-        Case(image, truth, face)
+        Case(image, truth, face and partial.only(face, kept))
         for image, faces in answers.items()
         for truth, face in zip(truths[image], faces, strict=True)
     ]
@@ -119,10 +123,8 @@ def evaluate_finder(
 def _read_truths(path: Path, points: partial.Indices | None, origin: int) -> dict[Path, list[Face]]:
     """The images with a labelled face. It takes two points apart to say where a face is."""
     labelled = dict(read_labelled(path, origin=origin))
-    if points is not None:
-        if not labelled and path.is_dir():
-            labelled = dict(partial.read_point_lists(path, points))
-        labelled = {i: [partial.only(f, points) for f in faces] for i, faces in labelled.items()}
+    if points is not None and not labelled and path.is_dir():
+        labelled = dict(partial.read_point_lists(path, points))
     truths = {
         image: placed
         for image, faces in labelled.items()

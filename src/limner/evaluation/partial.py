@@ -39,9 +39,9 @@ def known_indices(indices: Indices) -> list[int]:
     return known
 
 
-def only(face: Face, indices: Indices) -> Face:
+def only(face: Face, indices: Sequence[int]) -> Face:
     """`face` without its other points."""
-    kept = np.isin(np.arange(N_POINTS), known_indices(indices))
+    kept = np.isin(np.arange(N_POINTS), indices)
     return replace(face, points=np.where(kept[:, None], face.points, np.nan))
 
 
