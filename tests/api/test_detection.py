@@ -1,4 +1,5 @@
 import io
+from dataclasses import astuple
 from itertools import count, islice
 
 import numpy as np
@@ -9,6 +10,7 @@ import limner
 from limner.api.detection import faces_of
 from limner.errors import UsageError
 from limner.formats.ljson import write_ljson
+from limner.geometry.crop import Crop
 from limner.images import write_image
 
 HEAD = (175, 80, 275, 180)
@@ -64,9 +66,7 @@ def test_a_scan_that_is_read_reduced_reports_at_full_size(astronaut):
     assert distance(limner.detect(scan, boxes=[expected.box])[0], expected) < 0.06
 
     heat = limner.heatmaps(scan, expected)
-    row, column = np.unravel_index(heat.maps[30].argmax(), heat.maps[30].shape)
-    peak = heat.crop.to_image((np.array([column, row]) + 0.5) / len(heat.maps[30]))
-    assert peak == pytest.approx(expected.points[30], abs=0.06 * np.sqrt(expected.area))
+    assert astuple(heat.crop) == pytest.approx(astuple(Crop.around(expected.points)), abs=0.01)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

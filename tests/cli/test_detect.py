@@ -10,6 +10,9 @@ import pytest
 from PIL import Image
 
 import limner
+from limner.detection.detector import Detector
+from limner.geometry.crop import Crop
+from limner.geometry.mean_face import mean_face
 from limner.images import read_image, write_image
 
 
@@ -50,13 +53,24 @@ def test_every_page_of_a_tiff(cli, astronaut):
     assert read_image("drawn/book.page2.jpg").shape == astronaut.shape
 
 
-def test_crops_are_upright_and_the_tilt_is_reported(cli, astronaut):
-    Image.fromarray(astronaut[10:250, 105:345]).rotate(-40).save("tilted.png")
-    (line,) = parse(cli("detect", "tilted.png", "--crops", "crops", "--crop-size", 200)[1])
-    assert line["faces"][0]["tilt"] == pytest.approx(40 + limner.detect(astronaut)[0].tilt, abs=8)
-    cropped = limner.detect("crops/tilted_1.jpg")[0]
-    assert cropped.tilt == pytest.approx(0, abs=8)
-    assert np.reshape(cropped.box, (2, 2)).mean(0) == pytest.approx((100, 100), abs=10)
+def test_crops_are_upright_and_the_tilt_is_reported(cli, monkeypatch):
+    points = Crop(300, 200, 150, np.radians(40)).to_image(mean_face())
+    monkeypatch.setattr(Detector, "detect", lambda *_, **__: [limner.Face(points)])
+    image = np.zeros((400, 600, 3), np.uint8)
+    for channel, corner in ((0, 36), (2, 45)):
+        x, y = points[corner].round().astype(int)
+        image[y - 3 : y + 4, x - 3 : x + 4, channel] = 255
+    write_image("eyes.png", image)
+
+    (line,) = parse(cli("detect", "eyes.png", "--crops", "crops", "--crop-size", 200)[1])
+    assert (line["faces"][0]["tilt"], line["faces"][0]["turn"]) == pytest.approx((40, 0), abs=0.2)
+    crop = read_image("crops/eyes_1.jpg")
+    left, right = (np.argwhere(crop[..., channel] > 128).mean(0) for channel in (0, 2))
+    assert crop.shape == (200, 200, 3)
+    assert left[0] == pytest.approx(right[0], abs=1.5)
+    assert (left[1] + right[1]) / 2 == pytest.approx(99.5, abs=1.5)
+    assert left[0] < 100
+    assert left[1] < 80
 
 
 def test_odd_names_on_an_ascii_console():

@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 import pytest
-import skimage.data
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-import limner
 from limner.collection.inputs import find_jobs
 from limner.collection.jobs import Manners
+from limner.collection.measure import measure
 from limner.collection.remote.image_api import ImageService
 from limner.collection.remote.opening import OVERVIEW_SIDE, open_remote
 from limner.collection.runs.destination import Destination
 from limner.collection.runs.runner import Spread, run
 from limner.collection.runs.settings import Settings
+from limner.collection.views import View
 from limner.face import Face
 from limner.geometry.mean_face import mean_face
 
@@ -98,26 +98,29 @@ def test_requests_keep_within_the_limits(width, height, widest, tallest, scale):
     assert math.prod(piece.size) <= limits["maxArea"]
 
 
-@pytest.fixture(scope="module")
-def wall():
-    """A large picture in which a tilted head is small."""
-    portrait = Image.fromarray(skimage.data.astronaut()[10:250, 105:345]).resize((600, 600))
-    image = Image.new("RGB", (3200, 2400), (110, 90, 70))
-    image.paste(portrait.rotate(20, fillcolor=(110, 90, 70)), (1700, 600))
-    return image
+class MarkFinder:
+    """Takes the white square for a face, so that the true points are known."""
+
+    def detect(self, pixels, *, boxes=None, max_faces=None):
+        centre = mark_in(View(pixels, (0, 0, *pixels.shape[1::-1])))
+        side = np.sqrt(pixels[..., 0].sum() / 255)
+        return [Face((mean_face() - 0.5) * side + centre, score=0.5 if boxes else 0.9)]
 
 
-def test_points_from_a_server_are_those_of_the_file(museum, wall):
-    url = museum.add_manifest("m", [museum.add_image("a", wall)], (1600, 1200))
-    (record,) = limner.detect_many(url)
-    expected = limner.detect(wall)[0].resized(0.5, 0.5)
+def test_faces_are_found_in_an_overview_and_placed_in_their_regions(museum, marked):
+    url = museum.add_manifest("m", [museum.add_image("a", marked)], (6002, 4006))
+    (job,) = find_jobs([url], Manners())
+    ((record, _),) = measure(job, MarkFinder(), None, Manners())
 
-    assert (record.canvas, record.manifest, record.width) == (f"{url}/canvas/0", url, 1600)
-    error = np.linalg.norm(record.faces[0].points - expected.points, axis=1).mean()
-    assert error < 0.03 * math.sqrt(expected.area)
-    overview, region = [path for path in museum.asked if path.endswith(".jpg")][:2]
-    assert overview == f"/iiif/a/full/{OVERVIEW_SIDE},{OVERVIEW_SIDE * 3 // 4}/0/default.jpg"
-    assert "/full/" not in region
+    assert (record.canvas, record.manifest, record.width) == (f"{url}/canvas/0", url, 6002)
+    expected = (mean_face() - 0.5) * 120 + MARK[:2] + MARK[2:] - 0.5
+    assert record.faces[0].points == pytest.approx(expected, abs=0.3)
+    assert record.faces[0].score == 0.9
+    overview, region = [path for path in museum.asked if path.endswith(".jpg")]
+    assert overview.startswith(f"/iiif/a/full/{OVERVIEW_SIDE},")
+    x, y, width, height = map(int, region.split("/")[3].split(","))
+    assert x < MARK[0] < MARK[2] < x + width < x + 150
+    assert y < MARK[1] < MARK[3] < y + height < y + 150
 
 
 def test_a_run_over_a_manifest_retries_failures_and_keeps_to_its_folders(

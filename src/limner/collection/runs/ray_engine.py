@@ -73,8 +73,9 @@ def _cluster(address: str | None, workers: int | None) -> Iterator[Any]:
         where: dict[str, Any] = {"address": address} if address else own
         try:
             ray.init(**where, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise LimnerError(f"cannot reach Ray at {where['address']}: {error}") from error
+        except Exception as error:  # Ray raises the bare class when a start takes too long.
+            attempt = f"reach Ray at {address}" if address else "start Ray"
+            raise LimnerError(f"cannot {attempt}: {error}") from error
         stack.callback(ray.shutdown)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = False
