@@ -81,7 +81,7 @@ def test_each_problem_of_a_batch_is_solved_on_its_own():
     def bowls(values):
         return (curvatures * (values - 2) ** 2).sum(1), 2 * curvatures * (values - 2)
 
-    search = minimise(bowls, torch.zeros(3, 3), first_step=10, precondition=lambda slope: slope)
+    search = minimise(bowls, torch.zeros(3, 3), first_step=10, preconditioner=lambda _: torch.clone)
     *_, last = islice(search, 40)
     assert torch.allclose(last, torch.tensor([[2.0], [2.0], [0.0]]), atol=1e-2)
 

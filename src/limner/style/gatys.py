@@ -78,7 +78,7 @@ def transfer(
         )
         detail = target - _resize(_resize(target, images.shape[2:]), size)
         start = _resize(images, size) + detail / 2
-        search = minimise(loss, start, first_step=0.02, precondition=_precondition)
+        search = minimise(loss, start, first_step=0.02, preconditioner=_Preconditioner())
         for images in islice(search, count):
             done += math.prod(size)
             if progress:
@@ -200,7 +200,20 @@ def _resize(images: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
     return functional.interpolate(images, tuple(size), mode="bicubic", antialias=True)
 
 
-def _precondition(gradient: torch.Tensor) -> torch.Tensor:
+class _Preconditioner:
+    """Takes longer steps where gradients have been small, and of the kinds that the loss allows."""
+
+    power: torch.Tensor | None = None
+
+    def __call__(self, gradient: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
+        power = functional.avg_pool2d(gradient.square().mean(1, keepdim=True), 5, 1, 2)
+        power /= power.mean((2, 3), keepdim=True).clamp(min=1e-30)
+        self.power = power if self.power is None else self.power.lerp(power, 0.2)
+        ease = (self.power + 0.02) ** -0.25
+        return lambda values: ease * _broaden(ease * values)
+
+
+def _broaden(gradient: torch.Tensor) -> torch.Tensor:
     """Favour broad changes, and those of brightness: the network is too keen on the others."""
     levels = [gradient + 2 * gradient.mean(1, keepdim=True)]
     for _ in OCTAVE_GAINS[1:]:

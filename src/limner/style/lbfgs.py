@@ -8,7 +8,7 @@ import torch
 # Takes `(N, ...)` values to their `(N,)` losses and `(N, ...)` gradients.
 Objective = Callable[[torch.Tensor], tuple[torch.Tensor, torch.Tensor]]
 
-HISTORY = 10
+HISTORY = 24
 
 
 def minimise(
@@ -16,13 +16,13 @@ def minimise(
     values: torch.Tensor,
     *,
     first_step: float,
-    precondition: Callable[[torch.Tensor], torch.Tensor],
+    preconditioner: Callable[[torch.Tensor], Callable[[torch.Tensor], torch.Tensor]],
 ) -> Iterator[torch.Tensor]:
     """Yield the best values so far, after each call of `objective`, without end.
 
     In place of a line search, a step that raises its problem's loss is dropped, and the next one
-    is shorter. `first_step` is the root mean square of the first change; `precondition` applies a
-    guess at the inverse Hessian, up to scale.
+    is shorter. `first_step` is the root mean square of the first change; `preconditioner` is told
+    each gradient in turn, and returns a function that applies a guess at the inverse Hessian.
     """
     each = (-1,) + (1,) * (values.ndim - 1)
 
@@ -30,6 +30,7 @@ def minimise(
         return (a * b).sum(tuple(range(1, a.ndim)), keepdim=True)
 
     loss, gradient = objective(values)
+    precondition = preconditioner(gradient)
     slope = precondition(gradient)
     scale = first_step * (values[0].numel() / dot(slope, slope).clamp(min=1e-30)).sqrt()
     length = torch.ones_like(scale)
@@ -48,6 +49,7 @@ def minimise(
         trial = values + step
         new_loss, new_gradient = objective(trial)
         change = (new_gradient - gradient).nan_to_num_(0, 0, 0)
+        precondition = preconditioner(gradient)
         curvature = dot(step, change)
         convex = curvature > 1e-12
         pairs.append((step, change, torch.where(convex, 1 / curvature, 0)))

@@ -83,7 +83,9 @@ class VGG:
 def gram(features: torch.Tensor) -> torch.Tensor:
     """The `(N, C, C)` float32 means, over the image, of the products of two channels."""
     flat = features.permute(0, 2, 3, 1).flatten(1, 2)
-    return (flat.mT @ flat).float() / flat.shape[1]
+    # On a CPU, the batched product first makes a transposed copy, which takes ten times as long.
+    products = torch.stack([each.T @ each for each in flat]) if flat.is_cpu else flat.mT @ flat
+    return products.float() / flat.shape[1]
 
 
 def load_vgg(
