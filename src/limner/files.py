@@ -11,6 +11,11 @@ from limner.errors import UsageError
 StrPath = str | os.PathLike[str]
 
 
+def absolute(path: StrPath) -> Path:
+    """`path` from the root, without `..`; unlike `Path.resolve`, links keep their names."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """Yield a hidden path to write to; it takes the place of `path` if the block succeeds.
