@@ -8,7 +8,7 @@ from pathlib import Path
 from limner.collection.runs.naming import common_folder
 from limner.collection.walk import find_images
 from limner.errors import UsageError
-from limner.files import StrPath, refuse_overwriting
+from limner.files import StrPath, absolute, refuse_overwriting
 from limner.images import IMAGE_SUFFIXES
 
 
@@ -47,7 +47,7 @@ def plan_results(
 def _mirror(images: list[Path], root: Path | None, folder: Path, suffix: str) -> dict[Path, Path]:
     results, taken = {}, set()
     for image in images:
-        path = Path(os.path.abspath(image))  # noqa: PTH100 (a link keeps its own name)
+        path = absolute(image)
         inside = path.relative_to(root if root and root in path.parents else path.anchor)
         names = chain([path.stem, path.name], (f"{path.name}-{number}" for number in count(2)))
         options = (folder / inside.parent / (name + suffix) for name in names)

@@ -12,7 +12,7 @@ from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_me
 from limner.collection.walk import Inputs, find_images
 from limner.errors import FormatError, UsageError
 from limner.face import Face
-from limner.files import StrPath
+from limner.files import StrPath, absolute
 from limner.formats.registry import format_of
 from limner.formats.table import read_table
 from limner.images import IMAGE_SUFFIXES
@@ -123,11 +123,11 @@ def read_catalogue(
         raise UsageError(f"found no image in {', '.join(map(str, places + label_files))}")
     if len(paths) == 1 and not paths[0].exists():
         raise UsageError(f"{paths[0]}: no such file or folder")
-    folders = {_absolute(place) for place in places if place.is_dir()}
-    root = Path(os.path.commonpath([*folders, *(_absolute(path).parent for path in paths)]))
-    faces = {_absolute(path): found for path, found in labelled}
+    folders = {absolute(place) for place in places if place.is_dir()}
+    root = Path(os.path.commonpath([*folders, *(absolute(path).parent for path in paths)]))
+    faces = {absolute(path): found for path, found in labelled}
     works = [
-        replace(work, faces=faces.get(_absolute(work.path)))
+        replace(work, faces=faces.get(absolute(work.path)))
         for work in _works_in_folders(paths, root, folders)
     ]
     catalogue = Catalogue(_as_name(root.name), tuple(works), tuple(label_files))
@@ -191,17 +191,12 @@ def _described(works: Sequence[Work], rows: Mapping[int, Mapping[str, str]]) -> 
     return tuple(described)
 
 
-def _absolute(path: Path) -> Path:
-    """Links are not followed: a collection may be made of links to scans that lie elsewhere."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
-
-
 def _distinct(paths: Iterable[Path]) -> list[Path]:
-    return list({_absolute(path): path for path in paths}.values())
+    return list({absolute(path): path for path in paths}.values())
 
 
 def _works_in_folders(paths: list[Path], root: Path, given: set[Path]) -> list[Work]:
-    places = [_absolute(path) for path in paths]
+    places = [absolute(path) for path in paths]
     tops = [next((up for up in place.parents if up in given), root) for place in places]
     divided = {top for top, place in zip(tops, places, strict=True) if place.parent != top}
     works = []

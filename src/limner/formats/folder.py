@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from limner.errors import LimnerError, UsageError
-from limner.files import write_atomically
+from limner.files import absolute, write_atomically
 from limner.formats.iiif import DEFAULT_BASE_URL, page_text
 from limner.formats.ljson import ljson_text
 from limner.formats.names import is_url, url_slug
@@ -41,7 +41,7 @@ def label_files(folder: Path) -> Iterator[Path]:
 
 def common_root(records: Iterable[Record]) -> Path | None:
     """The deepest folder that holds all the records' local images."""
-    folders = {_absolute(record.image).parent for record in records if not is_url(record.image)}
+    folders = {absolute(record.image).parent for record in records if not is_url(record.image)}
     try:
         return Path(os.path.commonpath(folders))
     except ValueError:  # there are none, or they are on different drives
@@ -59,7 +59,7 @@ def write_folder(
 ) -> None:
     """Write each image's files, at the place below `folder` that the image has below `root`."""
     folder.mkdir(parents=True, exist_ok=True)
-    root = root and _absolute(str(root))
+    root = root and absolute(root)
     taken: set[str] = set()
     for record in records:
         if record.error is not None:
@@ -85,7 +85,7 @@ def _names(record: Record, root: Path | None, pts_count: int) -> list[Path]:
     if is_url(record.image):
         mark = hashlib.sha256(dumps([record.image, record.canvas]).encode()).hexdigest()[:12]
         return [Path(f"{url_slug(record.image)}-{mark}")]
-    image = _absolute(record.image)
+    image = absolute(record.image)
     place = image.parent.relative_to(root if root and root in image.parents else image.anchor)
     return [place / own_stem(image, pts_count), place / image.name]
 
@@ -99,7 +99,3 @@ def _replace(files: dict[Path, str], stale: list[Path], force: bool) -> None:
         write_atomically(path, text)
     for path in stale:
         path.unlink()
-
-
-def _absolute(name: str) -> Path:
-    return Path(os.path.abspath(name))  # noqa: PTH100 - links stay as they are

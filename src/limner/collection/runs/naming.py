@@ -9,7 +9,7 @@ from limner.collection.inputs import is_document
 from limner.collection.jobs import Job
 from limner.collection.runs.journal import Journal, digest
 from limner.collection.walk import folder_of
-from limner.files import StrPath
+from limner.files import absolute
 from limner.formats.names import is_url, url_slug
 
 # Leaves room, in the 255 bytes of a file's name, for a page, a number and a suffix.
@@ -22,7 +22,7 @@ def common_folder(inputs: Iterable[str]) -> Path | None:
     root = None
     for given in inputs:
         if not is_url(given) and not is_document(given):
-            folder = _absolute(folder_of(given))
+            folder = absolute(folder_of(given))
             try:
                 root = Path(os.path.commonpath([root or folder, folder]))
             except ValueError:  # on different drives
@@ -36,7 +36,7 @@ def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
     if job.remote:
         url = (job.painting and job.painting.service) or job.image
         return marked(url_slug(url), owner)
-    path = _absolute(job.image)
+    path = absolute(job.image)
     inside = root is not None and root in path.parents
     relative = path.relative_to(root if root and inside else path.anchor)
     for name in (relative.stem, relative.name):
@@ -56,7 +56,7 @@ def marked(name: str, owner: int) -> str:
 
 def owner_of(job: Job) -> int:
     """The same for one image however its path is spelt."""
-    return digest(identity(job) if job.remote else str(_absolute(job.image)))
+    return digest(identity(job) if job.remote else str(absolute(job.image)))
 
 
 def identity(job: Job) -> str:
@@ -64,8 +64,3 @@ def identity(job: Job) -> str:
     if not (on := job.painting):
         return job.image
     return f"{job.image} {on.canvas} {on.manifest} {list(on.target)} {on.region}"
-
-
-def _absolute(path: StrPath) -> Path:
-    """Without `..`, but with links as they are: a link has a name of its own."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
