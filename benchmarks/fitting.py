@@ -14,7 +14,7 @@ from tables import publish, table
 
 import limner
 from limner.collection.labelled import read_labelled
-from limner.detection.fitting import CONSTANTS, FITS, Constants, fit_points
+from limner.detection.fitting import CONSTANTS, Constants, fit_points
 from limner.evaluation.metrics import nme
 from limner.formats.record import Record
 from limner.formats.registry import write_records
@@ -43,20 +43,22 @@ def shapes_in(folder):
 
 
 def estimates(labelled, model):
-    """For each face: the network's maps, their expected positions and the truth, in crop units."""
+    """For each face: the maps, their expected positions and spreads, and the truth, in units."""
     results = []
     for image, (truth, *_) in labelled:
         (face,) = limner.detect(image, boxes=[truth.box], model=model, fit="E", threads=1)
         heat = limner.heatmaps(image, face, model=model, threads=1)
         cells = (np.arange(heat.maps.shape[-1]) + 0.5) / heat.maps.shape[-1]
-        points = np.column_stack([heat.maps.sum(axis=axis) @ cells for axis in (1, 2)])
-        results.append((heat.maps, points, heat.crop.to_units(truth.points)))
+        marginals = np.stack([heat.maps.sum(axis=axis) for axis in (1, 2)], axis=1)
+        points = marginals @ cells
+        spread = np.sqrt((marginals @ cells**2 - points**2).sum(axis=1))
+        results.append((heat.maps, points, spread, heat.crop.to_units(truth.points)))
     return results
 
 
 def score(faces, fit, constants=CONSTANTS, models=None):
-    fitted = [fit_points(m, p, None, fit, constants=constants, models=models) for m, p, _ in faces]
-    return float(nme(np.array(fitted), np.array([truth for _, _, truth in faces])).mean())
+    fitted = [fit_points(*seen, fit, constants=constants, models=models) for *seen, _ in faces]
+    return float(nme(np.array(fitted), np.array([truth for *_, truth in faces])).mean())
 
 
 def search(faces, models):
@@ -103,12 +105,18 @@ def main():
     def row(fit, detail, source):
         own = replace(constants, detail=detail)
         scores = (score(faces, fit, own, shapes.get(source)) for faces in sets.values())
-        return [fit, "yes" if detail else "no", source, *(f"{value:.3f}" for value in scores)]
+        return [
+            fit,
+            "-" if fit == "E" else "yes" if detail else "no",
+            source,
+            *(f"{value:.2f}" for value in scores),
+        ]
 
-    rows = [row("E", constants.detail, "-")]
-    rows += [row(fit, 0, source) for fit in FITS[1::2] for source in shapes]
-    rows += [row(fit, constants.detail, source) for fit in FITS[1::2] for source in shapes]
-    header = ["Fit", "Sure points stay", "Shape models from", *sets]
+    rows = [row("E", 0, "-")]
+    rows += [row(fit, 0, "photos") for fit in ("ECT", "ECpTp:out")]
+    rows += [row("ECT", constants.detail, source) for source in shapes]
+    rows += [row(fit, constants.detail, "photos, art") for fit in ("EC", "ECpTp:jaw", "ECpTp:out")]
+    header = ["Fit", "Off the model", "Shape models from", *sets]
     title = f"Correction and tuning of `{options.model}`"
     publish(table(title, header, rows), options.docs and options.docs / "paper.md")
 

@@ -87,7 +87,7 @@ def curves(bench):
 def points_by_method(bench, artist):
     """The artist's cases, and their points: true, and by each method."""
     found = {label: own.by_artist()[artist].cases for label, own in bench.methods().items()}
-    cases = found["limner accurate"]
+    cases = found["ECT"]
     points = {label: [case.found.points for case in own] for label, own in found.items()}
     points = {"True points": [case.truth.points for case in cases], **points}
     return cases, {label: np.array(own) for label, own in points.items()}

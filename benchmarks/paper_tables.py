@@ -23,7 +23,6 @@ METHODS = {
     "ECT": ("basic", "ECT"),
     "ECT, augmented": ("both", "ECT"),
     "ECpTp, augmented": ("both", "ECpTp:out"),
-    "limner accurate": ("accurate", None),
 }
 PUBLISHED = {
     "MDM": (4.83, 7.07, 10.67, 5.63),
@@ -50,17 +49,19 @@ class Bench:
         return self.evaluate(name, model, fit).nme if model in self.models else math.nan
 
     def methods(self):
-        """Artistic-Faces under each of `METHODS` whose network is there."""
-        return {
-            label: self.evaluate("art", model, fit)
-            for label, (model, fit) in METHODS.items()
-            if model in self.models
-        }
+        """Artistic-Faces by the paper's methods, or else by `accurate` under its variants."""
+        if all(model in self.models for model, _ in METHODS.values()):
+            chosen = {**METHODS, "limner accurate": ("accurate", None)}
+        else:
+            chosen = {fit: ("accurate", fit) for fit in PAPER_FITS}
+        return {label: self.evaluate("art", *method) for label, method in chosen.items()}
 
 
 def comparison(bench):
     rows = [[f"{name}, published", *figures] for name, figures in PUBLISHED.items()]
-    for label, (model, fit) in {**METHODS, "limner fast": ("fast", None)}.items():
+    for label, (model, fit) in (
+        METHODS | {f"limner {name}": (name, None) for name in SHIPPED}
+    ).items():
         if model in bench.models:
             others = ("common, augmented", "indoor, augmented", "art")
             natural = bench.evaluate("common", model, fit, unaided=True)
@@ -84,36 +85,20 @@ def normalisers(bench):
     return table("Artistic-Faces", [*header, "Failures, %", "Confidence against error"], rows)
 
 
-def augmentations(bench):
-    rows = [
-        [
-            name,
-            *(
-                f"{bench.nme('art', name, fit):.2f} ({theirs:.2f})"
-                for fit, theirs in zip(PAPER_FITS, published, strict=True)
-            ),
-            *(bench.nme(other, name, "E") for other in ("caricatures", "common")),
-        ]
-        for name, published in AUGMENTATIONS.items()
-        if name in bench.models
-    ]
-    header = ["Augmentation", *PAPER_FITS, "Caricatures, E", "300-W common, E"]
-    return table("Augmentation, on Artistic-Faces (theirs in brackets)", header, rows)
+def ablation(bench):
+    """The four augmentations, then every other network of the ablation folder."""
 
+    def cell(ours, theirs):
+        return ("-" if math.isnan(ours) else f"{ours:.2f}") + (f" ({theirs:.2f})" if theirs else "")
 
-def network_options(bench):
-    """Every other network of the folder, against the one with both augmentations."""
-    names = [name for name in bench.models if name not in (*SHIPPED, *AUGMENTATIONS)]
-    rows = [
-        [
-            name,
-            *(bench.nme("art", name, fit) for fit in PAPER_FITS),
-            *(bench.nme(other, name, "E") for other in ("caricatures", "common")),
-        ]
-        for name in ("both", *names)
-    ]
+    rows = []
+    for name in {**AUGMENTATIONS, **bench.models}:
+        if name not in SHIPPED:
+            ours = (bench.nme("art", name, fit) for fit in PAPER_FITS)
+            others = (bench.nme(other, name, "E") for other in ("caricatures", "common"))
+            rows.append([name, *map(cell, ours, AUGMENTATIONS.get(name, [None] * 3)), *others])
     header = ["Network", *PAPER_FITS, "Caricatures, E", "300-W common, E"]
-    return table("Network and training options, on Artistic-Faces", header, rows)
+    return table("The ablation, on Artistic-Faces (theirs in brackets)", header, rows)
 
 
 def variants(bench):
@@ -131,10 +116,10 @@ def divergences(bench):
         label: {name: own.kl_divergence for name, own in evaluation.by_artist().items()}
         for label, evaluation in bench.methods().items()
     }
-    artists = list(columns["limner accurate"])
+    artists = list(columns["ECT"])
     rows = [[name.replace("_", " "), *(kl[name] for kl in columns.values())] for name in artists]
     rows.append(["Mean", *(float(np.mean(list(kl.values()))) for kl in columns.values())])
     return table("KL divergence from the true points, by artist", ["", *columns], rows)
 
 
-TABLES = (comparison, normalisers, variants, augmentations, network_options, divergences)
+TABLES = (comparison, normalisers, variants, ablation, divergences)

@@ -38,7 +38,7 @@ def test_a_stray_point_with_a_wide_map_is_brought_back(fit, index, size):
 def test_sure_points_keep_a_shape_that_the_papers_steps_would_lose():
     seen = FACE.copy()
     seen[62, 1] += 0.04
-    ours = fitted(seen, "ECpTp:out")
+    ours = fitted(seen, "ECpTp:out", constants=replace(CONSTANTS, detail=10))
     theirs = fitted(seen, "ECpTp:out", constants=replace(CONSTANTS, detail=0))
     assert np.abs(ours - seen).max() < np.abs(theirs - seen).max() / 2
 

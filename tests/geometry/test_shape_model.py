@@ -8,7 +8,7 @@ from limner.geometry.crop import rotation
 from limner.geometry.shape_model import ShapeModel, load_shape_models, save_shape_models
 
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
-SURE = np.full((12, 2), 1e-6)
+SURE = np.full(12, 1e-6)
 
 
 def ellipse(stretch):
@@ -41,16 +41,16 @@ def test_an_unsure_point_is_put_back_and_a_sure_one_is_kept(model):
 @given(st.floats(-3, 3), st.floats(0.1, 500), st.floats(-100, 100))
 def test_the_result_turns_and_scales_with_the_points(model, angle, scale, shift):
     seen = ellipse(0.1) + np.random.default_rng(1).normal(0, 0.05, (12, 2))
-    variance, turn = SURE * np.arange(1, 13)[:, None] * 100, scale * rotation(angle)
+    variance, turn = SURE * np.arange(1, 13) * 100, scale * rotation(angle)
     moved = model.explain(seen @ turn + shift, variance * scale**2, detail=2)
     expected = model.explain(seen, variance, detail=2) @ turn + shift
     np.testing.assert_allclose(moved, expected, atol=1e-4 * scale)
 
 
 def test_free_points_follow_the_held_ones(model):
-    variance = np.full((12, 2), np.inf)
+    variance = np.full(12, np.inf)
     variance[::3] = 1e-8
-    targets = np.where(np.isfinite(variance), ellipse(0.2), 99)
+    targets = np.where(np.isfinite(variance)[:, None], ellipse(0.2), 99)
     np.testing.assert_allclose(model.follow(ellipse(0), targets, variance), ellipse(0.2), atol=0.01)
 
 

@@ -12,7 +12,7 @@ from limner.collection.labelled import read_labelled
 from limner.collection.walk import Inputs, find_images
 from limner.errors import ImageError, UsageError
 from limner.face import Face
-from limner.files import StrPath
+from limner.files import StrPath, absolute
 from limner.formats.pts import read_pts
 from limner.images import image_size, read_image
 from limner.progress import track
@@ -110,7 +110,7 @@ def augment(
     if texture != "none" and not artworks:
         cause = f" ({problems[-1]})" if problems else ""
         raise UsageError(f"texture needs styles: give a folder of artworks without faces{cause}")
-    root = _absolute(source) if source.is_dir() else os.path.commonpath(i.parent for i in faces)
+    root = absolute(source) if source.is_dir() else os.path.commonpath(i.parent for i in faces)
     plan = plan_copies(faces, Path(root), artworks, output, copies, seed)
     claim_folder(output, recipe, artworks)
 
@@ -126,17 +126,13 @@ def augment(
     return Augmented(recipe, existing, made, len(plan), list(dict.fromkeys(problems)))
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (links keep their names)
-
-
 def _complete_faces(source: Path, problems: list[str]) -> dict[Path, list[Face]]:
     """The faces that have all 68 points."""
     complete: dict[Path, list[Face]] = {}
     for image, faces in read_labelled(source):
         for face in faces:
             if np.isfinite(face.points).all() and face.area > 0:
-                complete.setdefault(_absolute(image), []).append(face)
+                complete.setdefault(absolute(image), []).append(face)
             else:
                 problems.append(f"{image}: a face lacks some of its 68 points")
     if not complete:

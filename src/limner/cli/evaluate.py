@@ -23,7 +23,7 @@ def command(
     model: Annotated[
         str | None, Option(help="accurate (the default), fast, cpr, or a model's path.")
     ] = None,
-    fit: Annotated[str | None, Option(help="E, ECT, ECpTp:jaw or ECpTp:out.")] = None,
+    fit: Annotated[str | None, Option(help="E, EC, ECT, ECpTp:jaw or ECpTp:out.")] = None,
     unaided: Annotated[
         bool, Option("--unaided", help="Find the faces too; a missed face is a failure.")
     ] = False,

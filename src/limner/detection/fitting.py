@@ -14,18 +14,22 @@ from limner.geometry.shape_model import ShapeModel, load_shape_models
 from limner.markup import FEATURES, N_POINTS
 from limner.models import MODELS
 
-# For each variant, how many points, counted from the jaw's first, take their tuned positions.
-_TUNED = {
-    "E": 0,
-    "ECT": N_POINTS,
-    "ECpTp:jaw": FEATURES["jaw"].stop,
-    "ECpTp:out": FEATURES["right_brow"].stop,
-}
-FITS = tuple(_TUNED)
-DEFAULT_FIT = "E"
-
 SHAPES_FILE = "shapes.npz"
 WHOLE_FACE = "face"
+
+# For each variant: the parts that are corrected, each by its own shape model, and how many points,
+# counted from the jaw's first, then take their tuned positions.
+_STEPS = {
+    "EC": ({WHOLE_FACE: slice(None)}, 0),
+    "ECT": ({WHOLE_FACE: slice(None)}, N_POINTS),
+    "ECpTp:jaw": (FEATURES, FEATURES["jaw"].stop),
+    "ECpTp:out": (FEATURES, FEATURES["right_brow"].stop),
+}
+FITS = ("E", *_STEPS)
+DEFAULT_FIT = "ECT"
+# For the fast model, which tuning would slow by more than half.
+QUICK_FIT = "EC"
+
 PATCH_SIDES = np.array([30, 30, 30, 20, 20]) / 256
 
 
@@ -39,10 +43,10 @@ class Constants:
         window: the variance of mean shift's Gaussian, as a multiple of the map's.
     """
 
-    gain: float = 1e-5
-    power: float = 2.0
-    detail: float = 4.0
-    window: float = 4.0
+    gain: float = 2e-5
+    power: float = 1.4
+    detail: float = 1.0
+    window: float = 8.0
 
 
 CONSTANTS = Constants()
@@ -77,13 +81,12 @@ def fit_points(
         points: `(68, 2)`, the maps' expected positions.
         spread: `(68,)`, the maps' root mean square radii.
     """
-    tuned = _TUNED[check_fit(fit)]
-    if not tuned:
+    if check_fit(fit) == "E":
         return points
+    parts, tuned = _STEPS[fit]
     models = models or shipped_shape_models()
-    widths = _axis_variance(maps)
+    widths = np.maximum(spread.astype(np.float64) ** 2 / 2, 1e-5)
     variance = constants.gain * (widths * maps.shape[-1] ** 2) ** constants.power
-    parts = {WHOLE_FACE: slice(None)} if fit == "ECT" else FEATURES
     corrected = np.concatenate(
         [
             models[name].explain(points[part], variance[part], detail=constants.detail)
@@ -91,7 +94,7 @@ def fit_points(
         ]
     )
     shape = corrected
-    for side in PATCH_SIDES:
+    for side in PATCH_SIDES if tuned else ():
         centroids, _ = _mean_shift(maps, shape, constants.window * widths, side)
         shape = models[WHOLE_FACE].explain(centroids, variance, detail=constants.detail)
     corrected[:tuned] = shape[:tuned]
@@ -113,7 +116,7 @@ def fit_pinned(
     """
     if not all(0 <= index < N_POINTS for index in pins):
         raise UsageError(f"pins must be indices from 0 to {N_POINTS - 1}, not {sorted(pins)}")
-    result, pinned = np.array(points, dtype=np.float64), np.zeros((N_POINTS, 1), bool)
+    result, pinned = np.array(points, dtype=np.float64), np.zeros(N_POINTS, bool)
     for index, place in pins.items():
         result[index], pinned[index] = place, True
     for name, part in FEATURES.items():
@@ -131,43 +134,32 @@ def _follow_pins(
     places: np.ndarray,
     pinned: np.ndarray,
 ) -> np.ndarray:
-    exact = np.full_like(places, 1e-8)
+    # The variances of a pinned point, and of one that has all of its heat map at hand.
+    exact, seen = 1e-8, np.full(len(places), 0.02**2)
     shape = model.follow(before, places, np.where(pinned, exact, np.inf))
     if maps is not None:
-        widths = _axis_variance(maps)
         for side in PATCH_SIDES:
-            centroids, mass = _mean_shift(maps, shape, CONSTANTS.window * widths, side)
-            variance = np.where(pinned, exact, widths / np.maximum(mass, 1e-9))
-            shape = model.follow(before, np.where(pinned, places, centroids), variance)
-    return np.where(pinned, places, shape)
-
-
-def _cell_centres(maps: np.ndarray) -> np.ndarray:
-    size = maps.shape[-1]
-    return (np.arange(size, dtype=np.float32) + 0.5) / size
-
-
-def _axis_variance(maps: np.ndarray) -> np.ndarray:
-    """`(N, 2)`: each map's variance along x and y, counting a cell's own width."""
-    cells = _cell_centres(maps)
-    ones = np.ones_like(cells)
-    marginals = np.stack([ones @ maps, maps @ ones], axis=1).astype(np.float64)
-    return marginals @ cells**2 - (marginals @ cells) ** 2 + 1 / (12 * len(cells) ** 2)
+            centroids, mass = _mean_shift(maps, shape, CONSTANTS.window * seen, side)
+            variance = np.where(pinned, exact, seen / np.maximum(mass, 1e-9))
+            shape = model.follow(before, np.where(pinned[:, None], places, centroids), variance)
+    return np.where(pinned[:, None], places, shape)
 
 
 def _mean_shift(
     maps: np.ndarray, points: np.ndarray, variance: np.ndarray, side: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `(N, 2)` centroid and `(N, 1)` mass of each map's patch, under a Gaussian at its point.
+    """The `(N, 2)` centroid and `(N,)` mass of each map's patch, under a Gaussian at its point.
 
     A point whose patch is empty stays where it is.
     """
-    cells = _cell_centres(maps)
+    cells = (np.arange(maps.shape[-1], dtype=np.float32) + 0.5) / maps.shape[-1]
     offsets = cells - points[..., None].astype(np.float32)
     # A patch is only a few cells wide, so a cell on its edge counts by the part inside.
     inside = np.clip((side / 2 - np.abs(offsets)) * len(cells) + 0.5, 0, 1)
-    kernel = inside * np.exp(np.maximum(offsets**2 / (-2 * variance[..., None]), -30))
+    kernel = inside * np.exp(
+        np.maximum(offsets**2 / (-2 * variance[:, None, None].astype(np.float32)), -30)
+    )
     factors = np.stack([kernel, kernel * offsets], axis=2).astype(np.float32)
     moments = factors[:, 1] @ maps @ factors[:, 0].swapaxes(1, 2)
-    mass = moments[:, 0, :1]
-    return points + moments[:, (0, 1), (1, 0)] / (mass + 1e-12), mass
+    mass = moments[:, 0, 0]
+    return points + moments[:, (0, 1), (1, 0)] / (mass[:, None] + 1e-12), mass

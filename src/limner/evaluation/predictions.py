@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from limner.errors import UsageError
 from limner.face import Face
-from limner.files import StrPath
+from limner.files import StrPath, absolute
 from limner.formats.registry import read_records
 from limner.images import IMAGE_SUFFIXES
 
@@ -28,11 +28,10 @@ def read_predictions(
     path = Path(path)
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder")
-    absolute = {image: Path(os.path.abspath(image)) for image in images}  # noqa: PTH100
-    root = Path(os.path.commonpath([image.parent for image in absolute.values()]))
+    root = Path(os.path.commonpath([absolute(image).parent for image in images]))
     owners: dict[_Tail, list[Path]] = {}
     for image in images:
-        for tail in _tails(str(absolute[image])):
+        for tail in _tails(str(absolute(image))):
             owners.setdefault(tail, []).append(image)
 
     matches = []
@@ -40,7 +39,7 @@ def read_predictions(
         tail = next((end for end in _tails(record.image) if end in owners), ())
         if tail and not record.page:
             own = [i for i in owners[tail] if record.image.endswith(i.name)] or owners[tail]
-            depth = min(len(absolute[image].relative_to(root).parts) for image in own)
+            depth = min(len(absolute(image).relative_to(root).parts) for image in own)
             matches.append((len(tail) - depth, record, own))
     if not matches:
         raise UsageError(f"{path} names none of the labelled images, such as {images[0]}")

@@ -43,21 +43,21 @@ class ShapeModel:
     def explain(
         self, points: np.ndarray, variance: np.ndarray, *, detail: float = 0.0
     ) -> np.ndarray:
-        """The likeliest shape, given `(N, 2)` points seen with this `(N, 2)` variance.
+        """The likeliest shape, given `(N, 2)` points seen with this `(N,)` variance on each axis.
 
         Args:
             detail: how far a true point may lie off the model, as a multiple of `noise`. At 0 the
                 result is a shape of the model; above it, the surer a point, the less it moves.
         """
-        turn = fit_similarity(self.mean, points, 1 / variance.sum(axis=1))[:, :2]
+        turn = fit_similarity(self.mean, points, 1 / variance)[:, :2]
         free = detail * self.noise * (turn[:, 0] ** 2).sum()
         shape = _most_likely(self._basis(turn), points, variance + free, pose_precision=0.0)
-        return shape + (points - shape) * (free / (free + variance))
+        return shape + (points - shape) * (free / (free + variance))[:, None]
 
     def follow(self, shape: np.ndarray, targets: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """`shape`, bent towards `targets` in the ways that shapes of this model vary.
 
-        All are `(N, 2)`; an infinite variance leaves a point to follow the others.
+        Both are `(N, 2)`. A point whose `variance` is infinite follows the others.
         """
         turn = fit_similarity(self.mean, shape)[:, :2]
         # A feature is shifted freely, but turned or scaled only by about a fifth.
@@ -78,7 +78,7 @@ def _most_likely(
 ) -> np.ndarray:
     """J p, with p = (J'WJ + L)^-1 J'W x: the paper's weighted, regularised least squares."""
     rows = basis.reshape(len(basis), -1)
-    weighted = rows / variance.ravel()
+    weighted = rows / variance.repeat(2)
     prior = np.ones(len(rows))
     prior[:4] = pose_precision + 1e-6
     parameters = np.linalg.solve(weighted @ rows.T + np.diag(prior), weighted @ targets.ravel())
