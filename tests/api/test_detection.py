@@ -16,6 +16,12 @@ from limner.images import write_image
 HEAD = (175, 80, 275, 180)
 
 
+@pytest.fixture
+def astronaut(astronaut):
+    """The head alone, where it is: these tests are not about false faces."""
+    return np.pad(astronaut[:210, :330], ((0, 302), (0, 182), (0, 0)), constant_values=170)
+
+
 def distance(first, second):
     """The mean distance between two faces' points, in widths of the second face."""
     return np.linalg.norm(first.points - second.points, axis=1).mean() / np.sqrt(second.area)

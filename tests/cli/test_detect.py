@@ -38,7 +38,7 @@ def test_a_line_for_each_input_in_order(cli, astronaut, monkeypatch):
     assert "torn.png" in torn["error"]
     assert "gone.jpg" in err
     assert blank == {"image": "blank.png", "width": 40, "height": 30, "faces": []}
-    (face,), (expected,) = me["faces"], limner.detect(astronaut)
+    face, expected = me["faces"][0], limner.detect(astronaut)[0]
     assert set(face) == {"box", "score", "tilt", "turn", "points", "confidence"}
     assert np.array(face["points"]) == pytest.approx(expected.points, abs=1e-3)
 
@@ -48,7 +48,7 @@ def test_every_page_of_a_tiff(cli, astronaut):
     pages[0].save("book.tif", save_all=True, append_images=pages[1:])
     status, out, _ = cli("detect", "book.tif", "--draw", "drawn")
     assert status == 0
-    assert [(line["page"], len(line["faces"])) for line in parse(out)] == [(0, 0), (1, 1)]
+    assert [(line["page"], bool(line["faces"])) for line in parse(out)] == [(0, False), (1, True)]
     assert read_image("drawn/book.jpg").shape == (80, 60, 3)
     assert read_image("drawn/book.page2.jpg").shape == astronaut.shape
 

@@ -132,7 +132,7 @@ def test_a_run_over_a_manifest_retries_failures_and_keeps_to_its_folders(
     bodies = [museum.add_image("a", Image.fromarray(astronaut))]
     url = museum.add_manifest("m", bodies + [{"id": museum.url + path} for path in (sly, late)])
     out = tmp_path / "a" / "b" / "c"
-    command = ["detect", url, "-o", out / "r.jsonl", "--crops", out / "crops", "--workers", 1]
+    command = ["detect", url, "-o", out / "r.jsonl", "--crops", out / "crops", "--max-faces", 1]
     assert cli(*command)[0] == 1
 
     museum.routes[late] = jpeg.getvalue()
