@@ -34,7 +34,7 @@ def sheet(photos, works, options, *, show_photos=False):
     columns = []
     for photo, (artist, work) in zip(photos, works.items(), strict=True):
         column = {
-            limner.Artist.load(artist).name: read_image(work),
+            limner.Artist.load(artist).name.replace("_", " "): read_image(work),
             "geometry": limner.stylize(photo, artist),
             "texture": limner.stylize(photo, texture=work, **options),
             "both": limner.stylize(photo, artist, work, **options),
@@ -56,7 +56,7 @@ def main():
         artist: next((options.data / "collections").glob(f"*/{stem}.*"))
         for artist, stem in WORKS.items()
     }
-    settings = {"method": method} | ({"size": 256, "steps": 30} if method == "gatys" else {})
+    settings = {"method": method} | ({"size": 256, "steps": 20} if method == "gatys" else {})
 
     if options.review:
         photos = [options.data / "300w" / "common" / f"{stem}.webp" for stem in PHOTOS]
@@ -72,7 +72,7 @@ def main():
         pair = ("modigliani", "renoir")
         grid = limner.Stylist(pair, [works["modigliani"], works["van-gogh"]]).grid(photo)
         write_image(out / "stylize-grid.jpg", grid, quality=80)
-        frames = limner.Stylist(pair[0], works[pair[0]], size=320).animate(photo)
+        frames = limner.Stylist(pair[0], works[pair[0]], size=272).animate(photo)
         write_animation(out / "stylize-animation.webp", frames)
 
 

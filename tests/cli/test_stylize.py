@@ -112,11 +112,11 @@ def test_a_folder_is_mirrored_and_no_result_replaces_another(cli, folder):
 )
 def test_a_grid_is_labelled_with_its_weights(monkeypatch, artists, works, cells):
     seen = []
-    monkeypatch.setattr("limner.drawing.sheet.contact_sheet", lambda *a, **k: seen.extend([*a, k]))
+    monkeypatch.setattr("limner.drawing.sheet.contact_sheet", lambda *a, **_: seen.extend(a))
     limner.Stylist(artists, works, size=96).grid("me.png", 2)
-    images, labels, options = seen
+    images, labels = seen
     assert len(images) == len(set(labels)) == cells
-    assert labels[-1].startswith("Geometry 100%") and "to Raphael." in options["title"]
+    assert labels[-1].startswith("Geometry: 100% Raphael")
     assert np.array_equal(images[-1], limner.stylize("me.png", "raphael", works[-1:], size=96))
 
 

@@ -149,20 +149,12 @@ class Stylist:
             stylist.strength *= weight if len(self.artists) == 1 else 1
             shaped = stylist._reshape(photo)
             cells += self._textures(shaped, columns, _part(progress, row, len(rows)))
-        axes = {
-            "Geometry": [artist.name for artist in self.artists],
-            "Texture": [name for name, _ in self.textures],
-        }
+        artists, textures = [each.name for each in self.artists], [n for n, _ in self.textures]
         labels = [
-            "\n".join(
-                f"{axis} {weight:.0%}"
-                for axis, weight in zip(axes, weights, strict=True)
-                if axes[axis]
-            )
-            for weights in product(rows, columns)
+            "\n".join(_caption("Geometry", artists, row) + _caption("Texture", textures, column))
+            for row, column in product(rows, columns)
         ]
-        ranges = [_describe(axis, names) for axis, names in axes.items() if names]
-        return contact_sheet(cells, labels, columns=count, cell=GRID_CELL, title=" ".join(ranges))
+        return contact_sheet(cells, labels, columns=count, cell=GRID_CELL)
 
     def animate(
         self,
@@ -308,6 +300,10 @@ def _part(progress: Progress | None, index: int, count: int) -> Progress | None:
     return (lambda done: progress((index + done) / count)) if progress else None
 
 
-def _describe(axis: str, names: list[str]) -> str:
+def _caption(axis: str, names: list[str], weight: float) -> list[str]:
+    """A line of a grid's label; none for an axis that is not in use."""
+    if not names:
+        return []
     start, end = ["the photo", *names][-2:]
-    return f"{axis}: {start} to {end}.".replace("_", " ")
+    text = f"{weight:.0%} {end}" if weight else start
+    return [f"{axis}: {text}".replace("_", " ")]

@@ -117,6 +117,11 @@ def _samples(portrait: Portrait) -> tuple[np.ndarray, np.ndarray]:
     step = max(int(side(portrait.tones.shape) / 100), 1)
     tones = portrait.tones[::step, ::step].reshape(-1, 3).astype(float)
     shares = portrait.regions[::step, ::step].reshape(-1, 4).T.astype(float)
+    # What passes for skin round a face may be a ruff or a veil, so it counts for less.
+    sure = np.full(portrait.features.shape, 0.5, np.float32)
+    for face in portrait.faces:
+        np.maximum(sure[face.window], face.face, out=sure[face.window])
+    shares[SKIN] *= sure[::step, ::step].ravel()
     return tones, shares * shares * shares
 
 
