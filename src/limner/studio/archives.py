@@ -61,7 +61,8 @@ def data_set(gallery: Gallery) -> list[Member]:
         except OutsideError:
             continue
         if faces := list(compress(labels.faces, labels.checked)):
-            beside = PurePosixPath(work.name).with_name(ljson_path(work.path).name)
+            name = ljson_path(work.path).name.encode(errors="replace").decode()
+            beside = PurePosixPath(work.name).with_name(name)
             members += [(work.name, work.path), (str(beside), ljson_text(faces, checked=True))]
             rows.append({**work.fields, "file": work.name})
     if not rows:

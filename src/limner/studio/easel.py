@@ -19,7 +19,7 @@ from limner.style.signature import is_measurable
 from limner.style.texture import Picture, cross_fade
 
 # A preview has the area of a square of this side.
-PREVIEW_SIDE = 640
+PREVIEW_SIDE = 768
 _PAINTING_SIDE = 1536
 
 
@@ -49,10 +49,8 @@ def find_artist(key: str, studies: Studies) -> Artist:
     """The model for "built-in:NAME" or "collection:NAME"."""
     kind, _, name = key.partition(":")
     if kind == "collection":
-        with studies.use(fresh=False) as study:
-            if name in study.artists:
-                return study.artists[name]
-    elif name in built_in_names():
+        return studies.artist(name)
+    if name in built_in_names():
         return _built_in(name)
     raise GoneError(f"there is no artist {name}")
 

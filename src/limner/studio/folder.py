@@ -39,6 +39,11 @@ class Folder:
     def sidecars(self, image: Path) -> list[Path]:
         return [self.confine(path) for path in sidecar_paths(self.confine(image))]
 
+    def has(self, path: Path, content: bytes) -> bool:
+        """Whether a file of the collection holds just these bytes."""
+        is_file = self.holds(path) and path.is_file()
+        return is_file and path.stat().st_size == len(content) and path.read_bytes() == content
+
     def catalogue(self) -> Catalogue:
         """The works, with a line among the mismatches for each link that is left out."""
         links = {Path(link) for link in _links(self.root) if not self.holds(link)}
@@ -61,6 +66,8 @@ class Folder:
         stem, suffix = _plain_name(name, content)
         for number in count(1):
             path = self.confine(place) / f"{stem}{f' ({number})' * (number > 1)}{suffix}"
+            if self.has(path, content):
+                return path
             twins = images_called(str(path.with_suffix("")))
             if not (os.path.lexists(path) or any(twins) or sidecar_paths(path)):
                 break

@@ -11,7 +11,7 @@ from limner.api.detection import detect
 from limner.collection.scans import Scan
 from limner.collection.works import Catalogue
 from limner.detection.detector import FILES, get_detector
-from limner.errors import LimnerError, UsageError
+from limner.errors import UsageError
 from limner.face import Face
 from limner.images import Reduced
 from limner.studio.errors import GoneError
@@ -61,8 +61,8 @@ class Gallery:
             self.edition = secrets.token_hex(4)
 
     def item(self, id: str) -> Item:
-        id = self._added.get(id, id)
-        if item := self.works.get(id) or self.samples.get(id) or self._uploads.get(id):
+        work = self.works.get(self._added.get(id, id))
+        if item := work or self.samples.get(id) or self._uploads.get(id):
             return item
         raise GoneError("this image is no longer open: choose or drop it again")
 
@@ -77,7 +77,16 @@ class Gallery:
         return self.pictures.read(item, self.source(item), step)
 
     def upload(self, name: str, content: bytes) -> Item:
-        """Hold an image in memory, and forget the oldest if they take too much."""
+        """The work that this is; or else hold it in memory, in place of the oldest if need be."""
+        for work in self.works.values():
+            path, folder = work.source, self.folder
+            if (
+                folder
+                and isinstance(path, Path)
+                and path.name == name
+                and folder.has(path, content)
+            ):
+                return work
         item = Item.of_bytes(name, content)
         self.image(item)
         with self._lock:
@@ -85,8 +94,6 @@ class Gallery:
             sizes = [len(i.source) for i in self._uploads.values() if isinstance(i.source, bytes)]
             while sum(sizes) > MOST_UPLOADED_BYTES:
                 del sizes[0], self._uploads[next(iter(self._uploads))]
-            if self._added.get(item.id) not in self.works:
-                self._added.pop(item.id, None)
         return self.item(item.id)
 
     def detect(self, item: Item, model: str | None = None) -> list[Face]:
@@ -128,7 +135,7 @@ class Gallery:
                 for face in faces:
                     scan.close_up(face)
                 labels = replace(labels, faces=faces, checked=[False] * len(faces))
-        except (LimnerError, OSError) as error:
+        except Exception as error:  # Whatever one work does, the survey goes on to the next.
             reason = getattr(error, "strerror", None) or str(error).removeprefix(f"{item.source}: ")
             self._record(item, None, reason, unless_after=change)
         else:

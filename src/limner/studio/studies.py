@@ -1,60 +1,91 @@
-"""The study of the collection, made again when its faces have changed."""
+"""What is worked out from the collection's faces, and again only when they have changed."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from limner.collection.sitters import read_collection
+from limner.collection.sitters import Collection, Sitter, points_of, read_collection
 from limner.errors import NoFaceError
 from limner.studio.errors import OutsideError
 from limner.studio.gallery import Gallery
+from limner.style.artist import Artist
 
 if TYPE_CHECKING:
     from limner.study.analysis import Study
 
+# The works of one artist that the survey has reached, and the revisions of their landmarks.
+_Surveyed = tuple[tuple[Path, str], ...]
+
 
 class Studies:
-    """A `Study` of the works that the survey has reached, with texture and without."""
+    """Reads the collection an artist at a time, so that a correction has little read again."""
 
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self._made: dict[bool, tuple[object, Study]] = {}
+        self._groups: dict[str, tuple[object, Collection]] = {}
+        self._made: dict[bool, Study] = {}
         self._turns = {False: threading.Lock(), True: threading.Lock()}
+        self._fit = lru_cache(64)(_fit)
+
+    def sitters(self, name: str) -> tuple[Sitter, ...]:
+        if sitters := self._group(name, self._surveyed().get(name, ())).sitters:
+            return sitters
+        raise NoFaceError(f"the collection has no face by {name} that is clear enough to measure")
+
+    def artist(self, name: str) -> Artist:
+        return self._fit(self.sitters(name), name)
+
+    def collection(self) -> Collection:
+        """All the works that the survey has reached."""
+        groups = [self._group(name, works) for name, works in self._surveyed().items()]
+        sitters = tuple(chain.from_iterable(group.sitters for group in groups))
+        left_out = tuple(chain.from_iterable(group.left_out for group in groups))
+        return Collection(self.gallery.catalogue, sitters, left_out)
 
     @contextmanager
-    def use(self, *, texture: bool = False, fresh: bool = True) -> Iterator["Study"]:
-        """The study, for one thread at a time. Unless `fresh`, the last one made will do."""
-        with self._turns[texture]:
-            state = self._state()
-            if texture not in self._made or (fresh and self._made[texture][0] != state):
-                self._made[texture] = state, self._make(texture)
-            yield self._made[texture][1]
-
-    def _state(self) -> object:
-        works = self.gallery.works.values()
-        return self.gallery.edition, [work.labels and work.labels.revision for work in works]
-
-    def _make(self, texture: bool) -> "Study":
+    def use(self, *, texture: bool = False) -> Iterator["Study"]:
+        """The study of `collection`, for one thread at a time."""
         from limner.study.analysis import Study
 
-        gallery = self.gallery
-        ready = {item.source for item in gallery.works.values() if item.labels}
-        works = tuple(w for w in gallery.catalogue.works if w.path in ready and self._safe(w.path))
-        if not works:
-            raise NoFaceError("no face has been found in a collection yet")
-        catalogue = replace(gallery.catalogue, works=works)
-        collection = read_collection(catalogue, model=gallery.model, pictures=True)
-        if not collection.sitters:
-            raise NoFaceError("the collection has no face that is clear enough to measure")
-        return Study(collection, texture=texture)
+        with self._turns[texture]:
+            if not (collection := self.collection()).sitters:
+                raise NoFaceError("the collection has no face yet that is clear enough to measure")
+            if texture not in self._made or self._made[texture].sitters != collection.sitters:
+                self._made[texture] = Study(collection, texture=texture)
+            yield self._made[texture]
 
-    def _safe(self, image: Path) -> bool:
+    def _surveyed(self) -> dict[str, _Surveyed]:
+        groups: dict[str, list[tuple[Path, str]]] = {}
+        for item in self.gallery.works.values():
+            if (labels := item.labels) and isinstance(item.source, Path):
+                groups.setdefault(item.artist, []).append((item.source, labels.revision))
+        return {name: tuple(works) for name, works in groups.items()}
+
+    def _group(self, name: str, surveyed: _Surveyed) -> Collection:
+        gallery = self.gallery
+        state = gallery.edition, surveyed
+        if name not in self._groups or self._groups[name][0] != state:
+            paths = {path for path, _ in surveyed if self._is_inside(path)}
+            works = tuple(work for work in gallery.catalogue.works if work.path in paths)
+            found = Collection(replace(gallery.catalogue, works=works), ())
+            if works:
+                found = read_collection(found.catalogue, model=gallery.model, pictures=True)
+            self._groups[name] = state, found
+        return self._groups[name][1]
+
+    def _is_inside(self, image: Path) -> bool:
         assert self.gallery.folder
         try:
             self.gallery.folder.sidecars(image)
         except OutsideError:
             return False
         return True
+
+
+def _fit(sitters: Sequence[Sitter], name: str) -> Artist:
+    return Artist.from_points(points_of(sitters), name)

@@ -2,12 +2,15 @@
 
 import threading
 import time
+from contextlib import suppress
 
 from limner.collection.parallel import available_cores, map_in_threads
+from limner.errors import LimnerError
 from limner.studio.gallery import Gallery
 from limner.studio.items import Item
 
-_PAUSE = 0.4  # seconds
+# In seconds: how long it stands aside, and how long it waits for the page to load first.
+_PAUSE, _HEAD_START = 0.4, 1.0
 
 
 class Survey:
@@ -20,7 +23,6 @@ class Survey:
         self._resume_at = 0.0
 
     def start(self) -> None:
-        self._wanted.set()
         self._thread.start()
 
     def stop(self) -> None:
@@ -37,8 +39,12 @@ class Survey:
 
     def _run(self) -> None:
         gallery = self.gallery
+        self._wanted.wait(_HEAD_START)
+        self._wanted.set()
         for sample in list(gallery.samples.values())[:1]:
-            gallery.labels(sample)  # This loads the networks before the first image is dropped.
+            # This loads the networks before the first image is dropped. A fault shows then.
+            with suppress(LimnerError):
+                gallery.labels(sample)
         while self._wanted.wait() and not self._stopped.is_set():
             self._wanted.clear()
             # In the order of the grid, so that what is on the screen comes first.

@@ -5,9 +5,8 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from limner.errors import NoFaceError, UsageError
+from limner.errors import UsageError
 from limner.studio.easel import find_artist
-from limner.studio.errors import GoneError
 from limner.studio.routes.replies import picture, plain
 from limner.studio.routes.works import MarkedFace
 from limner.studio.state import State, Studio
@@ -27,15 +26,15 @@ class Comparison(BaseModel):
 @router.get("/artists")
 def artists(studio: Studio, kind: Literal["built-in", "collection"]) -> Response:
     """The built-in artists; or the collection's, with the works that their models leave out."""
-    keys, left_out = [f"built-in:{name}" for name in built_in_names()], []
-    if kind == "collection":
-        try:
-            with studio.studies.use() as study:
-                keys = [f"collection:{name}" for name in study.groups]
-                left_out = [str(entry) for entry in study.collection.left_out]
-        except NoFaceError:
-            keys = []
-    return plain({"artists": [_profile(studio, key) for key in keys], "leftOut": left_out})
+    if kind == "built-in":
+        profiles = [_profile(studio, f"built-in:{name}") for name in built_in_names()]
+        return plain({"artists": profiles, "leftOut": []})
+    found = studio.studies.collection()
+    profiles = [
+        {"key": f"collection:{name}", "name": name, "faces": len(sitters)}
+        for name, sitters in found.groups.items()
+    ]
+    return plain({"artists": profiles, "leftOut": [str(entry) for entry in found.left_out]})
 
 
 @router.get("/artist")
@@ -51,20 +50,20 @@ def artist(studio: Studio, key: str, other: str | None = None) -> Response:
 
 
 @router.get("/artist/plot")
-def plot(studio: Studio, key: str, points: int = 68) -> Response:
+def plot(studio: Studio, key: str) -> Response:
     from limner.drawing.figures import encode_figure
     from limner.drawing.spreads import spread_figure
 
-    figure = spread_figure([find_artist(key, studio.studies)], points=points, captions=False)
+    figure = spread_figure([find_artist(key, studio.studies)], captions=False)
     return Response(encode_figure(figure, "png", dpi=260), media_type="image/png")
 
 
 @router.get("/artist/average")
 def average(studio: Studio, key: str) -> Response:
-    with studio.studies.use(fresh=False) as study:
-        if (name := key.removeprefix("collection:")) not in study.groups:
-            raise GoneError(f"the collection has no artist {name}")
-        return picture(study.average(name, _AVERAGE_SIDE))
+    from limner.study.averages import average_of
+
+    sitters = studio.studies.sitters(key.removeprefix("collection:"))
+    return picture(average_of(sitters, _AVERAGE_SIDE))
 
 
 @router.get("/atlas")
@@ -100,7 +99,7 @@ def similar(studio: Studio, id: str, comparison: Comparison) -> Response:
         likeness = compare(study, image.pixels, face, count=8)
     ids, summary = _ids(studio), likeness.summary()
     for entry, (sitter, _) in zip(summary["nearest"], likeness.nearest, strict=True):
-        entry["id"] = ids[sitter.work.path]
+        entry["id"] = ids.get(sitter.work.path)
     summary["cautions"] = [note for note in likeness.cautions if note != study.texture_note]
     return plain({**summary, "traits": [str(trait) for trait in likeness.traits]})
 

@@ -43,10 +43,10 @@ def works(studio: Studio, edition: str = "", since: int = 0) -> Response:
     items = list(gallery.works.values())
     if edition == now["edition"]:
         return plain({**now, "works": [item.summary() for item in items if item.change > since]})
-    studio.survey.wake()
-    studio.survey.stand_aside()
     notes = gallery.catalogue.mismatches
-    return plain({**now, "works": [item.summary() for item in items], "notes": notes})
+    answer = plain({**now, "works": [item.summary() for item in items], "notes": notes})
+    studio.survey.wake()
+    return answer
 
 
 @router.post("/collection/reread")

@@ -32,7 +32,8 @@ from limner.studio.routes.replies import attachment, picture, plain
 from limner.studio.state import Studio
 
 router = APIRouter()
-Place = tuple[FiniteFloat, FiniteFloat]
+Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
+Place = tuple[Coordinate, Coordinate]
 
 
 class MarkedFace(BaseModel):

@@ -6,20 +6,32 @@ import { changes, unsaved } from "./sheets.js";
 
 function alertFor(sheet) {
   const { work, state, reason } = sheet;
-  const name = h("a", { href: `#/work/${work.id}` }, work.name);
+  const name = () => h("a", { href: `#/work/${work.id}` }, work.name);
   const discard = button("Discard my changes", () => sheet.reload().catch(() => sheet.settle()));
   const parts = {
     conflict: [
-      h("span", {}, "Not saved: ", name, " was changed in another tab or program."),
+      h("span", {}, "Not saved: ", name(), " was changed in another tab or program."),
       button("Keep mine", () => sheet.save({ overrule: true })),
       button("Take theirs", () => sheet.reload()),
     ],
     failed: [
-      h("span", {}, "Not saved: ", name, ` (${reason}). This browser keeps your changes, and keeps trying.`),
+      h(
+        "span",
+        {},
+        "Not saved: ",
+        name(),
+        ` (${reason}). This browser keeps your changes, and keeps trying.`,
+      ),
       discard,
     ],
     homeless: [
-      h("span", {}, "No collection is open, so the changes to ", name, " are in no file. Download them to keep them."),
+      h(
+        "span",
+        {},
+        "No collection is open, so the changes to ",
+        name(),
+        " are in no file. Download them to keep them.",
+      ),
       button("Dismiss", () => sheet.settle()),
     ],
   };
@@ -35,7 +47,11 @@ function showAlerts() {
   const content = JSON.stringify([isLost, troubled.map((s) => [s.key, s.state, s.reason])]);
   if (content === shown) return;
   shown = content;
-  const lost = h(".alert.failed", {}, "The studio is not running. Start it again, and this page carries on.");
+  const lost = h(
+    ".alert.failed",
+    {},
+    "The studio is not running. Start it again, and this page carries on.",
+  );
   fill(document.querySelector("#alerts"), isLost && lost, troubled.map(alertFor));
 }
 

@@ -16,7 +16,9 @@ class Collection extends EventTarget {
 
   async refresh() {
     try {
-      this.#take(await ask("collection", { query: { edition: this.#edition, since: this.#changes } }));
+      this.#take(
+        await ask("collection", { query: { edition: this.#edition, since: this.#changes } }),
+      );
     } catch {
       this.isAnswering = false;
       this.dispatchEvent(new Event("change"));
@@ -51,7 +53,10 @@ class Collection extends EventTarget {
     const works = [...this.works.values()].filter((work) => work.faces);
     const faces = works.flatMap(facesOf).filter(({ face }) => !face.checked);
     const faceless = works.filter((work) => !work.faces.length && !work.file);
-    return [...faces.sort((a, b) => a.face.sure - b.face.sure), ...faceless.map((work) => ({ work }))];
+    return [
+      ...faces.sort((a, b) => a.face.sure - b.face.sure),
+      ...faceless.map((work) => ({ work })),
+    ];
   }
 
   thumbnail(id, face) {

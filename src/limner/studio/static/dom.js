@@ -31,12 +31,20 @@ export function arrange(element, nodes) {
 }
 
 export function button(label, onclick, properties = {}) {
-  return h("button", { type: "button", onclick: onclick && reported(onclick), ...properties }, label);
+  return h(
+    "button",
+    { type: "button", onclick: onclick && reported(onclick), ...properties },
+    label,
+  );
 }
 
 /** `options` are `[value, label]` pairs. */
 export function select(options, properties = {}) {
-  return h("select", properties, options.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    properties,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);

@@ -25,18 +25,25 @@ async function show() {
   const name = VIEWS.has(first) ? first : "browse";
   leaving.abort();
   const { signal } = (leaving = new AbortController());
-  const section = name === "work" && parts.includes("review") ? "review" : name;
+  const section = parts.includes("review") ? "review" : name;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.dataset.view === section ? "page" : null;
   }
   const slow = setTimeout(() => signal.aborted || fill(main, waiting("Opening")), 400);
   const view = await VIEWS.get(name)(parts, signal).catch((error) =>
-    empty("This cannot be shown", sentence(error.message), h("a", { href: "#/" }, "Back to the start")),
+    empty(
+      "This cannot be shown",
+      sentence(error.message),
+      h("a", { href: "#/" }, "Back to the start"),
+    ),
   );
   clearTimeout(slow);
   if (signal.aborted) return;
   fill(main, view).scrollTop = 0;
-  (main.querySelector("canvas[tabindex]") ?? main).focus({ preventScroll: true, focusVisible: false });
+  (main.querySelector("canvas[tabindex]") ?? main).focus({
+    preventScroll: true,
+    focusVisible: false,
+  });
   view.dispatchEvent(new Event("shown"));
 }
 

@@ -23,9 +23,12 @@ export async function upload(file) {
         "Put it in the collection's folder instead",
     );
   }
-  await file.slice(0, 1).arrayBuffer().catch(() => {
-    throw new Error(`${file.name} cannot be read. To open a folder, run: limner studio FOLDER`);
-  });
+  await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error(`${file.name} cannot be read. To open a folder, run: limner studio FOLDER`);
+    });
   return ask("uploads", { query: { name: file.name }, body: file });
 }
 
@@ -47,7 +50,8 @@ export function acceptDrops() {
   const open = reported(async (files) => {
     if (!files.length) throw new Error("that is not an image file: save it, then drop the file");
     await openFile(files[0]);
-    if (files.length > 1) toast("Only the first was opened. To see many, run: limner studio FOLDER");
+    if (files.length > 1)
+      toast("Only the first was opened. To see many, run: limner studio FOLDER");
   });
   let isFromHere = false;
   addEventListener("dragstart", () => (isFromHere = true));

@@ -4,6 +4,8 @@ import { button, h } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CLICK_SLACK = 3;
+// Room for the tools, and for the hint.
+const MARGINS = [24, 60];
 
 export const arrowOf = (event) => ARROWS[event.key];
 
@@ -33,11 +35,15 @@ export class Viewport extends EventTarget {
   }
 
   toScreen(place) {
-    return place.map((value, axis) => (value - this.#centre[axis]) * this.scale + this.#size[axis] / 2);
+    return place.map(
+      (value, axis) => (value - this.#centre[axis]) * this.scale + this.#size[axis] / 2,
+    );
   }
 
   toPlane(place) {
-    return place.map((value, axis) => (value - this.#size[axis] / 2) / this.scale + this.#centre[axis]);
+    return place.map(
+      (value, axis) => (value - this.#size[axis] / 2) / this.scale + this.#centre[axis],
+    );
   }
 
   placeOf(event) {
@@ -57,11 +63,17 @@ export class Viewport extends EventTarget {
 
   zoom(factor, about = this.#centre) {
     const scale = this.#limited(this.scale * factor);
-    this.#look(about.map((value, axis) => value + ((this.#centre[axis] - value) * this.scale) / scale), scale);
+    this.#look(
+      about.map((value, axis) => value + ((this.#centre[axis] - value) * this.scale) / scale),
+      scale,
+    );
   }
 
   pan(shift) {
-    this.#look(this.#centre.map((value, axis) => value + shift[axis] / this.scale), this.scale);
+    this.#look(
+      this.#centre.map((value, axis) => value + shift[axis] / this.scale),
+      this.scale,
+    );
   }
 
   /** Pans to a place if it is out of sight. */
@@ -102,7 +114,7 @@ export class Viewport extends EventTarget {
   }
 
   #scaleFor([x0, y0, x1, y1]) {
-    const [width, height] = this.#size.map((side) => Math.max(side - 56, 1));
+    const [width, height] = this.#size.map((side, axis) => Math.max(side - 2 * MARGINS[axis], 1));
     return Math.min(width / (x1 - x0), height / (y1 - y0));
   }
 
@@ -113,7 +125,9 @@ export class Viewport extends EventTarget {
 
   #look(centre, scale) {
     const { bounds } = this;
-    this.#centre = centre.map((value, axis) => Math.min(Math.max(value, bounds[axis]), bounds[axis + 2]));
+    this.#centre = centre.map((value, axis) =>
+      Math.min(Math.max(value, bounds[axis]), bounds[axis + 2]),
+    );
     [this.scale, this.#framed] = [this.#limited(scale), null];
     this.redraw();
     this.dispatchEvent(new Event("move"));
@@ -138,7 +152,8 @@ export class Viewport extends EventTarget {
     if (start.button > 1) return;
     const { canvas } = this;
     const id = start.pointerId;
-    const drag = start.button === 0 && !this.#touches.size && this.ongrab(start, this.placeOf(start));
+    const drag =
+      start.button === 0 && !this.#touches.size && this.ongrab(start, this.placeOf(start));
     const released = new AbortController();
     const on = (type, action) =>
       canvas.addEventListener(type, (event) => event.pointerId === id && action(event), released);

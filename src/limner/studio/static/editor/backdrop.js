@@ -37,7 +37,9 @@ export class Backdrop {
     const { bounds, visible, scale } = this.viewport;
     const sharpness = this.#whole && this.#whole.bitmap.width / this.#whole.rect[2];
     if (!sharpness || sharpness >= Math.min(scale * devicePixelRatio, 1)) return;
-    const box = visible.map((edge, i) => Math.round((i < 2 ? Math.max : Math.min)(edge, bounds[i])));
+    const box = visible.map((edge, i) =>
+      Math.round((i < 2 ? Math.max : Math.min)(edge, bounds[i])),
+    );
     const longest = Math.max(box[2] - box[0], box[3] - box[1]) * scale * devicePixelRatio;
     const side = Math.min(Math.max(Math.ceil(longest), 16), LARGEST_SIDE);
     const detail = await this.#fetch({ box, side });

@@ -4,7 +4,17 @@ import { ask, latestOnly } from "../api.js";
 import { report, reported } from "../dom.js";
 import { Viewport } from "../viewport.js";
 import { Backdrop } from "./backdrop.js";
-import { FEATURES, POINT_COUNT, boxOf, faceAt, featureOf, isPlaced, partAt, pinsOf, shifted } from "./faces.js";
+import {
+  FEATURES,
+  POINT_COUNT,
+  boxOf,
+  faceAt,
+  featureOf,
+  isPlaced,
+  partAt,
+  pinsOf,
+  shifted,
+} from "./faces.js";
 import { paintBox, paintFace } from "./marks.js";
 
 const REACH = 8;
@@ -41,7 +51,10 @@ export class Editor extends EventTarget {
       const found = faceAt(this.faces, place);
       this.set({ current: found < 0 ? this.current : found, selected: [] });
     };
-    this.viewport.canvas.addEventListener("pointermove", (event) => event.buttons || this.#hover(event));
+    this.viewport.canvas.addEventListener(
+      "pointermove",
+      (event) => event.buttons || this.#hover(event),
+    );
   }
 
   get faces() {
@@ -82,12 +95,17 @@ export class Editor extends EventTarget {
   #select(selected) {
     if (!this.face) return;
     this.set({ selected });
-    if (isPlaced(this.face.points[selected[0]])) this.viewport.reveal(this.face.points[selected[0]]);
+    if (isPlaced(this.face.points[selected[0]]))
+      this.viewport.reveal(this.face.points[selected[0]]);
   }
 
   /** Moves the selection by some pixels of the screen. */
   nudge(shift) {
-    const moved = shifted(this.face, this.selected, shift.map((step) => step / this.viewport.scale));
+    const moved = shifted(
+      this.face,
+      this.selected,
+      shift.map((step) => step / this.viewport.scale),
+    );
     this.#replace(moved, this.selected);
   }
 
@@ -111,7 +129,15 @@ export class Editor extends EventTarget {
   async refit() {
     const { face } = this;
     const [x0, y0, x1, y1] = boxOf(face);
-    this.#swap(face, (await this.#detect([[x0, y0], [x1, y1]]))[0]);
+    this.#swap(
+      face,
+      (
+        await this.#detect([
+          [x0, y0],
+          [x1, y1],
+        ])
+      )[0],
+    );
   }
 
   async addFace([[xa, ya], [xb, yb]]) {
@@ -154,7 +180,9 @@ export class Editor extends EventTarget {
     const pinned = pinsOf(face).filter((pin) => featureOf(pin) === featureOf(index));
     if (!pinned.length) throw new Error("move a point of this feature first");
     const pins = Object.fromEntries(pinned.map((pin) => [pin, face.points[pin]]));
-    const points = await ask(`works/${this.sheet.work.id}/follow`, { json: { face: before, pins } });
+    const points = await ask(`works/${this.sheet.work.id}/follow`, {
+      json: { face: before, pins },
+    });
     return { ...face, points };
   }
 
@@ -189,7 +217,9 @@ export class Editor extends EventTarget {
     let [placed, rest, dropped] = [null, before, null];
     const merged = () => ({
       ...placed,
-      points: rest.points.map((point, index) => (indices.includes(index) ? placed.points[index] : point)),
+      points: rest.points.map((point, index) =>
+        indices.includes(index) ? placed.points[index] : point,
+      ),
     });
     const show = () => {
       this.#dragged = this.sheet.faces.with(number, merged());
@@ -225,7 +255,8 @@ export class Editor extends EventTarget {
       },
       end: reported(async () => {
         const box = this.#box;
-        const isLarge = (axis) => Math.abs(box[1][axis] - start[axis]) * this.viewport.scale >= SMALLEST_BOX;
+        const isLarge = (axis) =>
+          Math.abs(box[1][axis] - start[axis]) * this.viewport.scale >= SMALLEST_BOX;
         try {
           if (box && [0, 1].every(isLarge)) await this.addFace(box);
         } finally {

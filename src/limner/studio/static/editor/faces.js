@@ -7,7 +7,9 @@ export const FEATURES = Object.entries(settings.features).map(([name, [start, st
   indices: Array.from({ length: stop - start }, (_, step) => start + step),
 }));
 export const POINT_COUNT = FEATURES.flatMap((feature) => feature.indices).length;
-export const EDGES = settings.outlines.flatMap((line) => line.slice(1).map((end, i) => [line[i], end]));
+export const EDGES = settings.outlines.flatMap((line) =>
+  line.slice(1).map((end, i) => [line[i], end]),
+);
 
 export const featureOf = (index) => FEATURES.find((feature) => feature.indices.includes(index));
 
@@ -47,7 +49,10 @@ export function shifted(face, indices, [dx, dy]) {
 
 function toSegment([x, y], [x0, y0], [x1, y1]) {
   const [dx, dy] = [x1 - x0, y1 - y0];
-  const along = Math.min(Math.max(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy || 1), 0), 1);
+  const along = Math.min(
+    Math.max(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy || 1), 0),
+    1,
+  );
   return Math.hypot(x - x0 - along * dx, y - y0 - along * dy);
 }
 
@@ -64,9 +69,13 @@ export function partAt(faces, place, reach) {
     return best;
   };
   const dots = Array.from({ length: POINT_COUNT }, (_, index) => [index, index]);
-  return nearest(dots, reach, (i) => [i]) ?? nearest(EDGES, 0.6 * reach, (i) => featureOf(i).indices);
+  return (
+    nearest(dots, reach, (i) => [i]) ?? nearest(EDGES, 0.6 * reach, (i) => featureOf(i).indices)
+  );
 }
 
 export function faceAt(faces, [x, y]) {
-  return faces.map((face) => boxOf(face)).findLastIndex(([x0, y0, x1, y1]) => x >= x0 && x <= x1 && y >= y0 && y <= y1);
+  return faces
+    .map((face) => boxOf(face))
+    .findLastIndex(([x0, y0, x1, y1]) => x >= x0 && x <= x1 && y >= y0 && y <= y1);
 }

@@ -13,6 +13,7 @@ const HELP = [
   ["N", "next face"],
   ["C", "mark as checked"],
   ["Enter", "check, and go to the next in the queue"],
+  ["S", "skip to the next in the queue"],
   ["B", "add a face; Enter takes the middle of the view"],
   ["Delete", "delete the face"],
   ["+ - 0 1", "zoom in, out, to the whole, to the face"],
@@ -43,14 +44,19 @@ function actionFor(event, editor, goOn) {
   }
   // Held down, these would run through the faces.
   const once = (action) => !event.repeat && action;
-  const enter = editor.isBoxing ? () => editor.addFace(middleOf(viewport.visible)) : goOn;
+  const enter = editor.isBoxing
+    ? () => editor.addFace(middleOf(viewport.visible))
+    : () => goOn({ check: true });
   return {
     ",": () => editor.selectPoint(-1),
     ".": () => editor.selectPoint(1),
     f: () => editor.selectFeature(way),
     r: canEdit && (() => editor.follow()),
-    n: editor.face && (() => editor.showFace((editor.current + way + editor.faces.length) % editor.faces.length)),
+    n:
+      editor.face &&
+      (() => editor.showFace((editor.current + way + editor.faces.length) % editor.faces.length)),
     c: canEdit && once(() => editor.check()),
+    s: once(() => goOn({ check: false })),
     b: !editor.proposal && (() => editor.set({ isBoxing: !editor.isBoxing })),
     h: () => editor.set({ showsPoints: !editor.showsPoints }),
     1: () => editor.showFace(),
@@ -61,13 +67,14 @@ function actionFor(event, editor, goOn) {
   }[key];
 }
 
-/** `goOn` checks the face, and opens the next one. */
+/** `goOn({ check })` opens the next face of the review queue. */
 export function listenToKeys(editor, goOn, signal) {
   const press = (event) => {
     if (event.altKey || event.target.matches("select")) return;
     const action = actionFor(event, editor, goOn);
     if (action) reported(action)();
-    if (action || (!event.ctrlKey && !event.metaKey && editor.viewport.press(event))) event.preventDefault();
+    if (action || (!event.ctrlKey && !event.metaKey && editor.viewport.press(event)))
+      event.preventDefault();
   };
   addEventListener("keydown", press, { signal });
 }

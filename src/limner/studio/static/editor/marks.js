@@ -40,7 +40,9 @@ export function paintFace(context, viewport, face, { isCurrent, lit }) {
     const isPinned = pins.includes(index);
     dot(context, place, radius + isPinned);
     stroke(context, CASING, 2);
-    Object.assign(context, { fillStyle: isPinned ? "#fff" : colourOf(face.confidence[index]) }).fill();
+    Object.assign(context, {
+      fillStyle: isPinned ? "#fff" : colourOf(face.confidence[index]),
+    }).fill();
     if (!lit.includes(index)) return;
     dot(context, place, radius + (lit.length > 1 ? 3 : 5));
     stroke(context, CASING, 3.5);

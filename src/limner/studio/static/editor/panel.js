@@ -4,19 +4,39 @@
 
 import { ask, request, saveResponse, settings } from "../api.js";
 import { collection } from "../collection.js";
-import { button, checkbox, count, field, fill, h, percent, reported, select, sentence } from "../dom.js";
+import {
+  button,
+  checkbox,
+  count,
+  field,
+  fill,
+  h,
+  percent,
+  reported,
+  select,
+  sentence,
+} from "../dom.js";
 import { colourOf, sureness } from "./faces.js";
 import { keyHelp } from "./keys.js";
 
 const FORMAT_NAMES = {
-  ljson: "LJSON", pts: "iBUG .pts", jsonl: "JSON Lines", csv: "CSV", coco: "COCO", dlib: "dlib XML",
-  iiif: "IIIF annotations", manifest: "IIIF manifest", picture: "Picture with points",
+  ljson: "LJSON",
+  pts: "iBUG .pts",
+  jsonl: "JSON Lines",
+  csv: "CSV",
+  coco: "COCO",
+  dlib: "dlib XML",
+  iiif: "IIIF annotations",
+  manifest: "IIIF manifest",
+  picture: "Picture with points",
 };
 const ON_THE_LABEL = ["artist", "title", "date", "file", "folder"];
 
 function saveStatus({ state, work }) {
   if (state !== "saved") return state === "saving" ? "Saving…" : "Not saved";
-  if (work.fault) return `${sentence(work.fault)} These points were detected; a copy of that file is kept if you correct them.`;
+  if (work.fault)
+    return `${sentence(work.fault)} These points were detected; a copy of that file is kept if you correct them.`;
+  if (/\.pts$/i.test(work.file)) return `From ${work.file}. Corrections save beside it.`;
   if (work.file) return `Saved in ${work.file}`;
   if (work.inCollection) return "Detected. Corrections save by themselves.";
   return settings.folder
@@ -33,7 +53,9 @@ function label({ sheet }) {
     fill(status, saveStatus(sheet)).dataset.state = sheet.state;
     if (shown === sheet.work.id) return;
     shown = sheet.work.id;
-    const others = Object.entries(fields).filter(([key, value]) => value && !ON_THE_LABEL.includes(key));
+    const others = Object.entries(fields).filter(
+      ([key, value]) => value && !ON_THE_LABEL.includes(key),
+    );
     const rows = others.map(([key, value]) => [h("dt", {}, key), h("dd", {}, value)]);
     fill(
       element,
@@ -51,7 +73,9 @@ function adding({ sheet }) {
   const artists = collection.groups().flatMap(([artist]) => (artist ? [[artist, artist]] : []));
   const place = select([["", "No artist"], ...artists], { ariaLabel: "Among the works of" });
   const add = button("Add to collection", async () => {
-    sheet.moveTo(await ask(`works/${sheet.work.id}/add`, { method: "POST", query: { artist: place.value } }));
+    sheet.moveTo(
+      await ask(`works/${sheet.work.id}/add`, { method: "POST", query: { artist: place.value } }),
+    );
     collection.refresh();
   });
   const element = h("section", {}, h(".row", {}, place, add));
@@ -70,8 +94,13 @@ function faceList(editor) {
     legend.hidden = !faces.length;
     while (list.children.length > faces.length) list.lastChild.remove();
     faces.forEach((face, index) => {
-      const row = list.children[index] ?? list.appendChild(button("", () => editor.showFace(index)));
-      const note = face.checked ? "✓ Checked" : `${percent(sureness(face))} sure`;
+      const row =
+        list.children[index] ?? list.appendChild(button("", () => editor.showFace(index)));
+      const note = face.checked
+        ? "✓ Checked"
+        : sureness(face) < 1
+          ? `${percent(sureness(face))} sure`
+          : "Not checked";
       const content = `Face ${index + 1}${note}`;
       if (row.textContent !== content) fill(row, `Face ${index + 1}`, h("span", {}, note));
       row.ariaPressed = index === editor.current;
@@ -81,40 +110,67 @@ function faceList(editor) {
 }
 
 function actions(editor, goOn) {
-  const next = button("", goOn, { className: "primary", title: "Enter" });
-  const check = button("", () => editor.check(), { title: "C" });
-  const refit = button("Fit again", () => editor.refit(), { title: "Let the model place this face's points afresh" });
+  const next = button("", () => goOn({ check: true }), { className: "primary", title: "Enter" });
+  const skip = button("Skip", () => goOn({ check: false }), {
+    title: "Go on without checking (S)",
+  });
+  const check = button("", () => editor.check(), { title: "Mark this face as checked (C)" });
+  const refit = button("Fit again", () => editor.refit(), {
+    title: "Let the model place this face's points afresh",
+  });
   const remove = button("Delete", () => editor.remove(), { title: "Delete" });
-  const add = button("Add a face", () => editor.set({ isBoxing: !editor.isBoxing }), { title: "B" });
+  const add = button("Add a face", () => editor.set({ isBoxing: !editor.isBoxing }), {
+    title: "B",
+  });
   const follow = checkbox("Neighbours follow a dragged point", {
     checked: true,
     onchange: ({ target }) => editor.set({ isFollowing: target.checked }),
   });
   function update() {
     const { face, proposal, sheet } = editor;
-    next.textContent = face ? "Check and go on" : "No face here; go on";
-    check.textContent = face?.checked ? "Uncheck" : "Mark as checked";
-    next.hidden = !sheet.work.inCollection;
+    next.textContent = face ? "Check and go on" : "No face; go on";
+    check.textContent = face?.checked ? "Uncheck" : "Check";
+    next.hidden = skip.hidden = !sheet.work.inCollection;
     for (const control of [check, refit, remove]) control.disabled = !face || Boolean(proposal);
     next.disabled = add.disabled = Boolean(proposal);
     add.ariaPressed = editor.isBoxing;
   }
-  return { element: h("section", {}, h(".row", {}, next, check), h(".row", {}, add, refit, remove), follow), update };
+  return {
+    element: h(
+      "section",
+      {},
+      h(".row", {}, next, check, skip),
+      h(".row", {}, add, refit, remove),
+      follow,
+    ),
+    update,
+  };
 }
 
 function output(editor) {
   const { sheet } = editor;
-  const model = select(settings.models.map((name) => [name, name]), {
-    onchange: reported(() => editor.switchModel(model.value)),
-  });
-  const formats = [...settings.formats, "picture"].map((name) => [name, FORMAT_NAMES[name] ?? name]);
+  const model = select(
+    settings.models.map((name) => [name, name]),
+    {
+      onchange: reported(() => editor.switchModel(model.value)),
+    },
+  );
+  const formats = [...settings.formats, "picture"].map((name) => [
+    name,
+    FORMAT_NAMES[name] ?? name,
+  ]);
   const format = select(formats, { value: "ljson" });
   const download = button("Download", async () => {
     const [{ faces }, query] = [editor, { format: format.value }];
-    await saveResponse(await request(`works/${sheet.work.id}/download`, { query, json: { faces } }));
-    if (sheet.state === "homeless" && faces === sheet.faces && query.format !== "picture") sheet.settle();
+    await saveResponse(
+      await request(`works/${sheet.work.id}/download`, { query, json: { faces } }),
+    );
+    if (sheet.state === "homeless" && faces === sheet.faces && query.format !== "picture")
+      sheet.settle();
   });
-  const detect = button("Detect", () => editor.switchModel(model.value), { title: "Show what this model finds" });
+  const detect = button("Detect", () => editor.switchModel(model.value), {
+    title: "Show what this model finds",
+  });
   const stylise = h("a", {}, "Stylise or sketch it");
   const similar = h("a", {}, "Works most like this");
   function update() {
@@ -123,14 +179,21 @@ function output(editor) {
     similar.href = `#/similar/${sheet.work.id}/${editor.current}`;
     similar.hidden = !collection.works.size || !editor.canEdit;
   }
-  const rows = [h(".row", {}, field("Model", model), detect), h(".row", {}, field("Format", format), download)];
+  const rows = [
+    h(".row", {}, field("Model", model), detect),
+    h(".row", {}, field("Format", format), download),
+  ];
   return { element: h("section", {}, rows, h("p.links", {}, similar, stylise), keyHelp()), update };
 }
 
 export function panel(editor, goOn) {
   const parts = [label, adding, faceList, actions, output].map((part) => part(editor, goOn));
   return {
-    element: h("aside.panel", {}, parts.map((part) => part.element)),
+    element: h(
+      "aside.panel",
+      {},
+      parts.map((part) => part.element),
+    ),
     update: () => parts.forEach((part) => part.update()),
   };
 }

@@ -10,7 +10,13 @@ const POLL_DELAY = 200;
 export function making(sheet, show, signal) {
   const bar = h("progress", { max: 1, ariaLabel: "Progress" });
   const words = h("span.quiet");
-  const format = select([[".jpg", "JPEG"], [".png", "PNG"]], { ariaLabel: "File format" });
+  const format = select(
+    [
+      [".jpg", "JPEG"],
+      [".png", "PNG"],
+    ],
+    { ariaLabel: "File format" },
+  );
   let [running, made] = [null, null];
   const stop = () => running && request(`jobs/${running.id}`, { method: "DELETE" });
   const busy = h(".job", { hidden: true }, words, h(".row", {}, bar, button("Cancel", stop)));
@@ -37,24 +43,34 @@ export function making(sheet, show, signal) {
     }
   }
 
-  const save = button("Save at full size", async () => {
-    if (made?.asked !== JSON.stringify(style) && !(await make("guided"))) return;
-    const name = `${sheet.work.title}-${style.sketch ? "sketch" : "stylised"}`;
-    saveLink(address(`jobs/${made.id}/picture`, { save: format.value, name }));
-  }, { className: "primary" });
+  const save = button(
+    "Save at full size",
+    async () => {
+      if (made?.asked !== JSON.stringify(style) && !(await make("guided"))) return;
+      const name = `${sheet.work.title}-${style.sketch ? "sketch" : "stylised"}`;
+      saveLink(address(`jobs/${made.id}/picture`, { save: format.value, name }));
+    },
+    { className: "primary" },
+  );
 
-  const gatys = button("Paint by Gatys's method", async () => {
-    if (!(await make("gatys"))) return;
-    show(await bitmapOf(await request(`jobs/${made.id}/picture`)), "After, by Gatys's method");
-    // What is on the stage is what is saved, even if a slider has moved meanwhile.
-    made.asked = JSON.stringify(style);
-  }, { disabled: !settings.neural });
-  const note = settings.neural ? "Slower, and the first run downloads VGG16 (553 MB)." : "It needs limner's neural extra.";
+  const gatys = button(
+    "Paint by Gatys's method",
+    async () => {
+      if (!(await make("gatys"))) return;
+      show(await bitmapOf(await request(`jobs/${made.id}/picture`)), "After, by Gatys's method");
+      // What is on the stage is what is saved, even if a slider has moved meanwhile.
+      made.asked = JSON.stringify(style);
+    },
+    { disabled: !settings.neural },
+  );
+  const note = settings.neural
+    ? "Slow. Downloads VGG16 (553 MB) once."
+    : "It needs limner's neural extra.";
   const neural = h(".stack", {}, gatys, h("p.quiet", {}, note));
 
   function update() {
     made = null;
     neural.hidden = Boolean(style.sketch) || !style.paintings.length;
   }
-  return { element: h("section", {}, neural, busy, h(".row", {}, save, format)), update };
+  return { element: h("section.making", {}, neural, busy, h(".row", {}, save, format)), update };
 }

@@ -15,20 +15,34 @@ export const listArtists = (kind) => ask("artists", { query: { kind } });
 
 export function artistChoice(own, builtIn, { none, ...properties }) {
   const group = (label, artists) =>
-    artists.length > 0 && h("optgroup", { label }, artists.map(({ key, name }) => h("option", { value: key }, name)));
+    artists.length > 0 &&
+    h(
+      "optgroup",
+      { label },
+      artists.map(({ key, name }) => h("option", { value: key }, name)),
+    );
   const nobody = none && h("option", { value: "" }, none);
   return h("select", properties, nobody, group("This collection", own), group("Built in", builtIn));
 }
 
 function picture(kind, key, alt, query) {
   // A picture of the collection's changes with its faces, so it must not be reused.
-  return h("img", { loading: "lazy", alt, src: address(`artist/${kind}`, { key, ...query, at: Date.now() }) });
+  return h("img", {
+    loading: "lazy",
+    alt,
+    src: address(`artist/${kind}`, { key, ...query, at: Date.now() }),
+  });
 }
 
 function wall(title, note, artists) {
   const tiles = artists.map(({ key, name, faces }) =>
-    h("a.tile", { href: linkTo(key) }, picture(isOwn(key) ? "average" : "plot", key, ""),
-      h("span.name", {}, name), h("span.caption", {}, count(faces, "face"))),
+    h(
+      "a.tile",
+      { href: linkTo(key) },
+      picture(isOwn(key) ? "average" : "plot", key, ""),
+      h("span.name", {}, name),
+      h("span.caption", {}, count(faces, "face")),
+    ),
   );
   return artists.length > 0 && h(".grid.wall", {}, h("h2", {}, title, h("span", {}, note)), tiles);
 }
@@ -38,19 +52,37 @@ function departure({ words, percent, interval, clear }) {
   const reach = (50 * Math.min(Math.abs(percent), FULL_BAR)) / FULL_BAR;
   Object.assign(bar.style, { width: `${reach}%`, left: `${percent < 0 ? 50 - reach : 50}%` });
   const note = h("small", {}, clear ? interval : `${interval}: not clear`);
-  return h(clear ? "li" : "li.unclear", {}, h("span", {}, sentence(words).slice(0, -1), note), h("span.bar", {}, bar));
+  return h(
+    clear ? "li" : "li.unclear",
+    {},
+    h("span", {}, sentence(words).slice(0, -1), note),
+    h("span.bar", {}, bar),
+  );
 }
 
 function profile({ key, name, faces, departures }) {
   const figure = (image, caption) => h("figure", {}, image, h("figcaption", {}, caption));
-  return h("article.profile", {},
+  return h(
+    "article.profile",
+    {},
     h("h2", {}, name, h("span", {}, count(faces, "face"))),
-    h(".figures", {},
-      isOwn(key) && figure(picture("average", key, `The average portrait of ${name}`), "Average portrait"),
-      figure(picture("plot", key, `Where ${name} puts each point`), "Mean face and one sigma, over the natural face in grey")),
-    h("div", {},
+    h(
+      ".figures",
+      {},
+      isOwn(key) &&
+        figure(picture("average", key, `The average portrait of ${name}`), "Average portrait"),
+      figure(
+        picture("plot", key, `Where ${name} puts each point`),
+        "Mean face and one sigma, over the natural face in grey",
+      ),
+    ),
+    h(
+      "div",
+      {},
       h("h3", {}, "Main departures from the natural face, with 95% intervals"),
-      h("ul.departures", {}, departures.map(departure))));
+      h("ul.departures", {}, departures.map(departure)),
+    ),
+  );
 }
 
 async function comparison(own, builtIn, [key, other]) {
@@ -59,9 +91,16 @@ async function comparison(own, builtIn, [key, other]) {
   const onchange = () => (location.hash = linkTo(first.value, second.value));
   const first = artistChoice(own, builtIn, { value: key, onchange });
   const second = artistChoice(own, builtIn, { value: other ?? "", none: "No one", onchange });
-  const apart = other && `Their mean faces lie ${profiles[0].distance.toFixed(1)}% of a face's length apart.`;
+  const apart =
+    other && `Their mean faces lie ${profiles[0].distance.toFixed(1)}% of a face's length apart.`;
   return [
-    h(".row.choices", {}, field("Artist", first), field("Compared with", second), apart && h("p.lede", {}, apart)),
+    h(
+      ".row.choices",
+      {},
+      field("Artist", first),
+      field("Compared with", second),
+      apart && h("p.lede", {}, apart),
+    ),
     h(other ? ".profiles.pair" : ".profiles", {}, profiles.map(profile)),
   ];
 }
@@ -69,7 +108,14 @@ async function comparison(own, builtIn, [key, other]) {
 /** Says that the survey has not finished, if it has not. */
 export function partialNote() {
   const { pending } = collection;
-  return pending > 0 && h("p.quiet", {}, `${count(pending, "work")} not yet searched for faces; reload later to include them.`);
+  return (
+    pending > 0 &&
+    h(
+      "p.quiet",
+      {},
+      `${count(pending, "work")} not yet searched for faces; reload later to include them.`,
+    )
+  );
 }
 
 export async function artists(parts) {
@@ -81,10 +127,21 @@ export async function artists(parts) {
     const lines = own.leftOut.slice(0, 500).map((line) => h("li", {}, line));
     return [
       wall("This collection", "Average portraits", own.artists),
-      lines.length > 0 && h("details.notes", {}, h("summary", {}, `${count(own.leftOut.length, "work")} left out`), h("ul", {}, lines)),
+      lines.length > 0 &&
+        h(
+          "details.notes",
+          {},
+          h("summary", {}, `${count(own.leftOut.length, "work")} left out`),
+          h("ul", {}, lines),
+        ),
       wall("Built in", "Mean faces, over the natural face in grey", builtIn.artists),
     ];
   });
   const lede = h("p.lede", {}, "How each painter bends the face");
-  return h(".page", {}, h(".head", {}, h("div", {}, h("h1", {}, "Artists"), lede, partialNote())), body);
+  return h(
+    ".page",
+    {},
+    h(".head", {}, h("div", {}, h("h1", {}, "Artists"), lede, partialNote())),
+    body,
+  );
 }

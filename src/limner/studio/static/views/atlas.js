@@ -23,7 +23,13 @@ class AtlasMap {
     Object.assign(this, { works, hint });
     const label = "The atlas. Arrows go from work to work, and Enter opens one";
     const paint = (context) => this.#paint(context);
-    const viewport = new Viewport({ bounds: [0, 0, ...shape], label, largestScale: 256, paint, signal });
+    const viewport = new Viewport({
+      bounds: [0, 0, ...shape],
+      label,
+      largestScale: 256,
+      paint,
+      signal,
+    });
     this.viewport = viewport;
     viewport.onclick = (place) => this.#open(this.#at(place));
     viewport.canvas.onpointermove = (event) => this.#point(this.#at(viewport.placeOf(event)));
@@ -56,17 +62,26 @@ class AtlasMap {
     const [x0, y0, x1, y1] = this.viewport.visible;
     const [x, y] = this.current?.cell ?? [(x0 + x1) / 2, (y0 + y1) / 2];
     const cost = ({ cell }) => {
-      const [ahead, aside] = [(cell[0] - x) * dx + (cell[1] - y) * dy, (cell[0] - x) * dy - (cell[1] - y) * dx];
+      const [ahead, aside] = [
+        (cell[0] - x) * dx + (cell[1] - y) * dy,
+        (cell[0] - x) * dy - (cell[1] - y) * dx,
+      ];
       return ahead > 0 ? ahead + 2 * Math.abs(aside) : Infinity;
     };
-    const next = this.works.reduce((best, work) => (cost(work) < cost(best) ? work : best), this.current ?? this.works[0]);
+    const next = this.works.reduce(
+      (best, work) => (cost(work) < cost(best) ? work : best),
+      this.current ?? this.works[0],
+    );
     this.#point(next);
     this.viewport.reveal(next.cell.map((edge) => edge + 0.5));
   }
 
   #image(id) {
     if (!this.#images.has(id)) {
-      this.#images.set(id, h("img", { src: collection.thumbnail(id), onload: () => this.viewport.redraw() }));
+      this.#images.set(
+        id,
+        h("img", { src: collection.thumbnail(id), onload: () => this.viewport.redraw() }),
+      );
     }
     return this.#images.get(id);
   }
@@ -77,14 +92,20 @@ class AtlasMap {
     const frame = Math.min(Math.max(scale / 20, 2), 5);
     for (const work of this.works) {
       const [column, row] = work.cell;
-      if (column + 1 < visible[0] || row + 1 < visible[1] || column > visible[2] || row > visible[3]) continue;
+      if (
+        column + 1 < visible[0] ||
+        row + 1 < visible[1] ||
+        column > visible[2] ||
+        row > visible[3]
+      )
+        continue;
       const [x, y] = this.viewport.toScreen(work.cell);
       const globalAlpha = this.group === null || this.group === work.group ? 1 : 0.12;
       Object.assign(context, { globalAlpha, fillStyle: work.colour }).fillRect(x, y, side, side);
       const image = scale >= THUMBNAILS_FROM && this.#image(work.id);
       if (image?.naturalWidth) context.drawImage(image, x, y, side, side - frame);
       if (work !== this.current) continue;
-      Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).strokeRect(x, y, side, side);
+      Object.assign(context, { strokeStyle: "#23201c", lineWidth: 2 }).strokeRect(x, y, side, side);
     }
   }
 }
@@ -105,18 +126,38 @@ function legend(groups, map) {
 
 export async function atlas([kind = "geometry"], signal) {
   if (!collection.works.size) return needsCollection("An atlas needs a collection");
-  const [stage, keys, hint] = [h(".stage"), h(".key"), h(".hint", { role: "status" })];
+  const [stage, keys, hint] = [h(".stage.pale"), h(".key"), h(".hint", { role: "status" })];
   load(stage, "Laying out the atlas", async () => {
     const found = await ask("atlas", { query: { kind } });
     const map = new AtlasMap(found, hint, signal);
     fill(keys, legend(found.groups, map));
     return [map.viewport.canvas, hint, h(".tools", {}, map.viewport.buttons())];
   });
-  const kinds = [["geometry", "Geometry"], ["texture", "Texture"], ["both", "Geometry and texture"]];
-  const by = select(kinds, { value: kind, disabled: !settings.neural, onchange: () => (location.hash = `#/atlas/${by.value}`) });
-  const about = h("p.quiet", {}, "Works of like style lie together. Long distances on the map mean little.");
-  return h(".workspace", {}, stage, h("aside.panel", {},
-    h("section.label", {}, h("h1", {}, "Atlas"), about, partialNote()),
-    h("section", {}, field("Compare by", by), h("p.quiet", {}, TEXTURE_NOTE)),
-    h("section", {}, keys)));
+  const kinds = [
+    ["geometry", "Geometry"],
+    ["texture", "Texture"],
+    ["both", "Geometry and texture"],
+  ];
+  const by = select(kinds, {
+    value: kind,
+    disabled: !settings.neural,
+    onchange: () => (location.hash = `#/atlas/${by.value}`),
+  });
+  const about = h(
+    "p.quiet",
+    {},
+    "Works of like style lie together. Long distances on the map mean little.",
+  );
+  return h(
+    ".workspace",
+    {},
+    stage,
+    h(
+      "aside.panel",
+      {},
+      h("section.label", {}, h("h1", {}, "Atlas"), about, partialNote()),
+      h("section", {}, field("Compare by", by), h("p.quiet", {}, TEXTURE_NOTE)),
+      h("section", {}, keys),
+    ),
+  );
 }

@@ -12,22 +12,33 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 
 function byArtist() {
   const words = folded(sought).split(/\s+/).filter(Boolean);
-  const matches = ({ artist, title, name }) => words.every((word) => folded(`${artist} ${title} ${name}`).includes(word));
+  const matches = ({ artist, title, name }) =>
+    words.every((word) => folded(`${artist} ${title} ${name}`).includes(word));
   const entries = collection.groups().flatMap(([artist, all]) => {
     const works = all.filter(matches);
     const tiles = works.flatMap((work) => (work.faces?.length ? facesOf(work) : [{ work }]));
-    return works.length ? [{ heading: artist || "No artist", note: count(works.length, "work") }, ...tiles] : [];
+    return works.length
+      ? [{ heading: artist || "No artist", note: count(works.length, "work") }, ...tiles]
+      : [];
   });
   return entries.length ? entries : [{ heading: "Nothing matches", note: "Try fewer words" }];
 }
 
 function leastSureFirst() {
-  const { faces = [], works = [] } = Object.groupBy(collection.queue(), ({ face }) => (face ? "faces" : "works"));
+  const { faces = [], works = [] } = Object.groupBy(collection.queue(), ({ face }) =>
+    face ? "faces" : "works",
+  );
   const entries = [
-    ...(faces.length ? [{ heading: "Least sure first", note: count(faces.length, "face") }, ...faces] : []),
-    ...(works.length ? [{ heading: "No face found", note: count(works.length, "work") }, ...works] : []),
+    ...(faces.length
+      ? [{ heading: "Least sure first", note: count(faces.length, "face") }, ...faces]
+      : []),
+    ...(works.length
+      ? [{ heading: "No face found", note: count(works.length, "work") }, ...works]
+      : []),
   ];
-  const note = collection.pending ? "More may come as faces are found" : "Every face has been checked";
+  const note = collection.pending
+    ? "More may come as faces are found"
+    : "Every face has been checked";
   return entries.length ? entries : [{ heading: "Nothing to review", note }];
 }
 
@@ -41,17 +52,29 @@ function page(title, faces, controls, signal) {
   function update() {
     const all = [...collection.works.values()].flatMap((work) => work.faces ?? []);
     const checked = all.filter((face) => face.checked).length;
-    fill(tally, `${count(collection.works.size, "work")} · ${count(all.length, "face")} · ${checked} checked`);
+    fill(
+      tally,
+      `${count(collection.works.size, "work")} · ${count(all.length, "face")} · ${checked} checked`,
+    );
     exporting.disabled = !checked;
     if (shown === collection.notes) return;
     shown = collection.notes;
     const lines = shown.slice(0, 200).map((note) => h("li", {}, note));
-    fill(notes, h("summary", {}, `${count(shown.length, "note")} on the folder`), h("ul", {}, lines));
+    fill(
+      notes,
+      h("summary", {}, `${count(shown.length, "note")} on the folder`),
+      h("ul", {}, lines),
+    );
     notes.hidden = !shown.length;
   }
   collection.addEventListener("change", update, { signal });
   update();
-  const head = h(".head", {}, h("div", {}, h("h1", {}, title), tally), h(".row", {}, controls, exporting));
+  const head = h(
+    ".head",
+    {},
+    h("div", {}, h("h1", {}, title), tally),
+    h(".row", {}, controls, exporting),
+  );
   const element = h(".page", {}, head, notes, faces.elements);
   element.addEventListener("shown", faces.restore);
   return element;
@@ -60,12 +83,19 @@ function page(title, faces, controls, signal) {
 export async function browse(_, signal) {
   if (!collection.works.size) return welcome("Find the faces in a picture", "work");
   const faces = grid(byArtist, { inReview: false, signal });
-  const search = h("input", { type: "search", value: sought, placeholder: "Artist, title or file", ariaLabel: "Search" });
+  const search = h("input", {
+    type: "search",
+    value: sought,
+    placeholder: "Artist, title or file",
+    ariaLabel: "Search",
+  });
   search.oninput = () => {
     sought = search.value;
     faces.update();
   };
-  const reread = button("Look again", () => collection.reread(), { title: "Read the folder again, for files that have changed" });
+  const reread = button("Look again", () => collection.reread(), {
+    title: "Read the folder again, for files that have changed",
+  });
   return page(settings.collection, faces, [search, reread], signal);
 }
 

@@ -8,11 +8,16 @@ const UNSURE = 0.45;
 const memory = new Map();
 
 function badge({ work, face }, inReview) {
-  if (work.error) return h("span.badge.unsure", {}, work.faces ? "Damaged landmarks" : "Cannot be read");
+  if (work.error)
+    return h("span.badge.unsure", {}, work.faces ? "Damaged landmarks" : "Cannot be read");
   if (!face) return work.faces && h("span.badge", {}, "No face");
   if (face.checked) return h("span.badge.checked", { role: "img", ariaLabel: "Checked" }, "✓");
   const isUnsure = face.sure < UNSURE;
-  return (inReview || isUnsure) && h(isUnsure ? "span.badge.unsure" : "span.badge", {}, `${percent(face.sure)} sure`);
+  // Faces from a file that gives no confidences count as sure, but no figure is known.
+  return (
+    ((inReview && face.sure < 1) || isUnsure) &&
+    h(isUnsure ? "span.badge.unsure" : "span.badge", {}, `${percent(face.sure)} sure`)
+  );
 }
 
 function tile(entry, inReview) {
@@ -21,7 +26,13 @@ function tile(entry, inReview) {
     ? h("img", { loading: "lazy", alt: "", src: collection.thumbnail(work.id, index) })
     : h("span.blank");
   const properties = { href: linkTo(entry, { inReview }), title: work.error ?? work.name };
-  return h(face ? "a.tile" : "a.tile.faceless", properties, picture, h("span.caption", {}, work.title), badge(entry, inReview));
+  return h(
+    face ? "a.tile" : "a.tile.faceless",
+    properties,
+    picture,
+    h("span.caption", {}, work.title),
+    badge(entry, inReview),
+  );
 }
 
 /** Up and down go to the tile above and below. */

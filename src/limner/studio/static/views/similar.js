@@ -8,22 +8,37 @@ import { partialNote } from "./artists.js";
 import { TEXTURE_NOTE } from "./atlas.js";
 
 function tile(id, face, name, caption) {
-  return h("a.tile", { href: `#/work/${id}` }, h("img", { alt: "", src: collection.thumbnail(id, face) }),
-    h("span.name", {}, name), h("span.caption", {}, caption));
+  return h(
+    "a.tile",
+    { href: `#/work/${id}` },
+    h("img", { alt: "", src: collection.thumbnail(id, face) }),
+    h("span.name", {}, name),
+    h("span.caption", {}, caption),
+  );
 }
 
 function ranking({ ranking, traits, accuracy }) {
-  const rows = ranking.slice(0, 5).map(({ group, probability }) =>
-    h("li", {}, h("span", {}, group, h("small", {}, percent(probability))), h("meter", { value: probability })),
-  );
+  const rows = ranking
+    .slice(0, 5)
+    .map(({ group, probability }) =>
+      h(
+        "li",
+        {},
+        h("span", {}, group, h("small", {}, percent(probability))),
+        h("meter", { value: probability }),
+      ),
+    );
   const record = accuracy
     ? `On the collection's own works, the first artist is right ${percent(accuracy.right)} of the time; chance is ${percent(accuracy.chance)}.`
     : "The collection is too small to test this ranking.";
-  return h(".ranking", {},
+  return h(
+    ".ranking",
+    {},
     h("h2", {}, "Likeliest artists", h("span", {}, "If it is by one of this collection's")),
     h("ul.departures", {}, rows),
     traits.map((trait) => h("p", {}, sentence(trait))),
-    h("p.quiet", {}, record));
+    h("p.quiet", {}, record),
+  );
 }
 
 export async function similar([id, number]) {
@@ -32,19 +47,45 @@ export async function similar([id, number]) {
   if (!faces[index]) throw new Error("this image has no such face");
   const compare = (texture) =>
     load(body, "Comparing", async () => {
-      const found = await ask(`works/${work.id}/similar`, { json: { face: faces[index], texture } });
-      const nearest = found.nearest.map(({ id, title, group, likeness }) =>
-        tile(id, undefined, group || title, `${likeness.toFixed(2)} · ${title}`),
-      );
+      const found = await ask(`works/${work.id}/similar`, {
+        json: { face: faces[index], texture },
+      });
+      const nearest = found.nearest.map(({ id, group, likeness }) => {
+        const { title } = collection.works.get(id) ?? {};
+        return tile(id, undefined, group || title, `${likeness.toFixed(2)} · ${title}`);
+      });
       return [
+        !nearest.length && h("p.fault", {}, "The collection has no other work to compare it with."),
         found.cautions.map((caution) => h("p.fault", {}, sentence(caution))),
-        h(".likeness", {},
-          h("div", {}, h("h2", {}, "This face"), tile(work.id, index, work.artist, work.title), found.ranking.length > 0 && ranking(found)),
-          h(".grid.wall", {}, h("h2", {}, "Nearest works", h("span", {}, "By the cosine of their style signatures")), nearest)),
+        h(
+          ".likeness",
+          {},
+          h(
+            "div",
+            {},
+            h("h2", {}, "This face"),
+            tile(work.id, index, work.artist, work.title),
+            found.ranking.length > 0 && ranking(found),
+          ),
+          h(
+            ".grid.wall",
+            {},
+            h("h2", {}, "Nearest works", h("span", {}, "By the cosine of their style signatures")),
+            nearest,
+          ),
+        ),
       ];
     });
   compare(false);
-  const texture = checkbox("Compare texture too", { disabled: !settings.neural, onchange: ({ target }) => compare(target.checked) });
+  const texture = checkbox("Compare texture too", {
+    disabled: !settings.neural,
+    onchange: ({ target }) => compare(target.checked),
+  });
   const head = h("div", {}, h("h1", {}, "Works most like this"), partialNote());
-  return h(".page", {}, h(".head", {}, head, h("div", {}, texture, h("p.quiet", {}, TEXTURE_NOTE))), body);
+  return h(
+    ".page",
+    {},
+    h(".head", {}, head, h("div", {}, texture, h("p.quiet", {}, TEXTURE_NOTE))),
+    body,
+  );
 }

@@ -5,7 +5,10 @@ import { collection } from "../collection.js";
 import { button, empty, h } from "../dom.js";
 import { chooseFile, openFile } from "../opening.js";
 
-const HOW = ["To browse a folder of scans, with a sub-folder for each artist, run ", "limner studio FOLDER"];
+const HOW = [
+  "To browse a folder of scans, with a sub-folder for each artist, run ",
+  "limner studio FOLDER",
+];
 
 function howToOpen() {
   if (!settings.folder) return h("p", {}, HOW[0], h("code", {}, HOW[1]));
@@ -17,7 +20,12 @@ function howToOpen() {
 /** An invitation to drop an image. A sample opens in `view`. */
 export function welcome(title, view) {
   const samples = settings.samples.map(({ id, artist }) =>
-    h("a.tile", { href: `#/${view}/${id}` }, h("img", { src: collection.thumbnail(id), alt: "" }), h("span.caption", {}, artist)),
+    h(
+      "a.tile",
+      { href: `#/${view}/${id}` },
+      h("img", { src: collection.thumbnail(id), alt: "" }),
+      h("span.caption", {}, `The average ${artist}`),
+    ),
   );
   return empty(
     title,

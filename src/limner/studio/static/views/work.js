@@ -12,17 +12,25 @@ import { changes } from "../sheets.js";
 // A face that is shorter than this share of its picture is zoomed to at once.
 const SMALL_FACE = 0.2;
 
-/** Checks the current face, and opens the least sure one that is left. */
-function goOn(editor) {
+// The ids of the works that this round of the queue has been through.
+const passed = new Set();
+
+/** Checks the current face or adds it to `skipped`, and opens the least sure one that is left. */
+function goOn(editor, skipped, { check }) {
   const { sheet } = editor;
-  if (editor.face) editor.check(true);
-  else if (sheet.work.inCollection) sheet.edit([]);
   if (!sheet.work.inCollection) return;
-  // The list may not know of the last edits to this work, so its faces are finished first.
-  const here = sheet.faces.findIndex((face) => !face.checked);
+  if (!check) skipped.add(editor.current);
+  else if (editor.face) editor.check(true);
+  else sheet.edit([]);
+  // The list may not know of the last edits yet, so a work's faces are gone through together.
+  const here = sheet.faces.findIndex((face, index) => !face.checked && !skipped.has(index));
   if (here >= 0) return editor.showFace(here);
-  const next = collection.queue().find(({ work }) => work.id !== sheet.work.id);
-  if (!next) toast("That was the last in the queue.");
+  passed.add(sheet.work.id);
+  const next = collection.queue().find(({ work }) => !passed.has(work.id));
+  if (!next) {
+    passed.clear();
+    toast("That was the last in the queue.");
+  }
   location.hash = next ? linkTo(next, { inReview: true }) : "#/review";
 }
 
@@ -46,11 +54,14 @@ export async function work([id, number, mode], signal) {
   const sheet = await openSheet(id);
   const editor = new Editor(sheet, signal);
   const { viewport } = editor;
-  const side = panel(editor, () => goOn(editor));
+  const next = goOn.bind(null, editor, new Set());
+  const side = panel(editor, next);
   const note = h(".hint", { role: "status" });
   const undo = button("Undo", () => sheet.undo(), { title: "Ctrl+Z" });
   const redo = button("Redo", () => sheet.redo(), { title: "Ctrl+Shift+Z" });
-  const points = button("Points", () => editor.set({ showsPoints: !editor.showsPoints }), { title: "H" });
+  const points = button("Points", () => editor.set({ showsPoints: !editor.showsPoints }), {
+    title: "H",
+  });
   const toFace = button("Face", () => editor.showFace(), { title: "Zoom to the face (1)" });
 
   editor.addEventListener("change", () => {
@@ -65,8 +76,10 @@ export async function work([id, number, mode], signal) {
     }
   });
   changes.addEventListener("change", () => editor.set(), { signal });
-  addEventListener("focus", () => sheet.state === "saved" && sheet.reload().catch(() => {}), { signal });
-  listenToKeys(editor, () => goOn(editor), signal);
+  addEventListener("focus", () => sheet.state === "saved" && sheet.reload().catch(() => {}), {
+    signal,
+  });
+  listenToKeys(editor, next, signal);
 
   editor.set({ current: Number(number) || 0 });
   if (editor.face && number) {

@@ -1,0 +1,165 @@
+"""How long a person waits for the studio, from the command or gesture to the drawn page.
+
+It drives `limner studio` in the `chromium` that is on the PATH, with an empty cache. The
+collection is 5,000 copies of real works with a metadata table, and its faces are being found in
+the background all the while. `--screenshot` takes the picture in the docs instead.
+"""
+
+import argparse
+import base64
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+
+import cv2
+from playwright.sync_api import sync_playwright
+from tables import publish, table
+
+from limner.collection.walk import find_images
+from limner.formats.table import write_table
+from limner.images import encode_image, read_image, write_image
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PORTRAIT = "Rembrandt/Rembrandt_74.webp"
+# Does something, and gives the milliseconds until a frame is drawn with `selector` no longer busy.
+TIMED = """async (act, selector) => {
+    const ready = new Promise((done) => {
+        const observer = new MutationObserver((changes) => {
+            if (changes.some(({ target }) => target.matches(`${selector}[aria-busy=false]`))) {
+                observer.disconnect();
+                requestAnimationFrame(() => setTimeout(done));
+            }
+        });
+        observer.observe(document.body, { subtree: true, attributeFilter: ["aria-busy"] });
+    });
+    const start = performance.now();
+    act();
+    await ready;
+    return performance.now() - start;
+}"""
+DROP = f"""([name, content]) => {{
+    const dataTransfer = new DataTransfer();
+    const bytes = Uint8Array.from(atob(content), (c) => c.charCodeAt(0));
+    dataTransfer.items.add(new File([bytes], name));
+    return ({TIMED})(() => dispatchEvent(new DragEvent("drop", {{ dataTransfer }})), "canvas");
+}}"""
+SLIDE = f"""(slider, value) => {{
+    slider.value = value;
+    return ({TIMED})(() => slider.dispatchEvent(new Event("input")), ".compare");
+}}"""
+
+
+def make_collection(source, target, count):
+    rows = []
+    for number, path in enumerate(islice(cycle(find_images(source)), count)):
+        copy = target / path.parent.name / f"{number}{path.suffix}"
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        # The bytes after the image keep the cache from taking one copy for another.
+        copy.write_bytes(path.read_bytes() + number.to_bytes(4))
+        rows.append([copy.name, f"Portrait {number}", 1500 + number % 400])
+    write_table(target / "metadata.csv", ["file", "title", "date"], rows)
+
+
+@contextmanager
+def studio(collection, cache):
+    """The address of a running `limner studio`."""
+    command = [sys.executable, "-m", "limner", "studio", collection, "--port=0", "--no-browser"]
+    environment = {**os.environ, "LIMNER_CACHE": str(cache)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            yield next(filter(None, (re.search(r"http\S+", line) for line in process.stderr)))[0]
+        finally:
+            process.terminate()
+
+
+def time_opening(page, collection, cache):
+    start = time.perf_counter()
+    with studio(collection, cache) as address:
+        page.goto(address, wait_until="commit")
+        page.locator(".tile").first.wait_for()
+        return 1000 * (time.perf_counter() - start)
+
+
+def time_drops(page, portrait, count):
+    pixels = read_image(portrait)
+    scale = (2e6 / (pixels.size / 3)) ** 0.5
+    pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    for number in range(count):
+        content = base64.b64encode(encode_image(pixels[number:], ".jpg")).decode()
+        yield page.evaluate(DROP, [f"{number}.jpg", content])
+        page.get_by_role("button", name="Face 1").wait_for()
+        page.wait_for_timeout(600)
+
+
+def time_slides(page, count):
+    page.locator(".compare[aria-busy=false]").wait_for()
+    page.wait_for_timeout(1000)
+    slider = page.get_by_label("Strength")
+    return [slider.evaluate(SLIDE, 0.5 + 0.1 * step) for step in range(count)]
+
+
+def measure(page, works, scratch, count):
+    make_collection(works, collection := scratch / "works", count)
+    opening = [time_opening(page, collection, scratch / f"cache-{run}") for run in range(3)]
+    with studio(collection, scratch / "cache") as address:
+        page.goto(address)
+        page.locator(".tile img").first.wait_for()
+        drops = list(time_drops(page, works / PORTRAIT, 9))
+        page.get_by_role("link", name="Stylise or sketch it").click()
+        slides = time_slides(page, 15)
+        page.locator(".paintings [value]").first.click()
+        painted = time_slides(page, 15)
+    waits = {
+        f"Start the command, to the grid of {count:,} works": (2000, opening),
+        "Drop a 2-megapixel JPEG, to its points": (300, drops),
+        "Move a geometry slider, to the preview": (100, slides),
+        "The same, with a texture": (100, painted),
+    }
+    rows = [
+        [name, aim, round(statistics.median(times)), round(max(times))]
+        for name, (aim, times) in waits.items()
+    ]
+    return table("The studio, in milliseconds", ["Wait", "Aim", "Median", "Longest"], rows)
+
+
+def screenshot(page, works, scratch, output):
+    shown = scratch / "Portraits" / "Rembrandt" / "Self-Portrait.webp"
+    shown.parent.mkdir(parents=True)
+    shutil.copyfile(works / PORTRAIT, shown)
+    with studio(shown.parents[1], scratch / "cache") as address:
+        page.goto(address)
+        page.locator(".tile:has(img)").first.click()
+        page.locator("canvas[aria-busy=false]").wait_for()
+        page.wait_for_timeout(500)
+        write_image(output, read_image(page.screenshot()), quality=88)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--works", type=int, default=5000)
+    parser.add_argument("--screenshot", type=Path)
+    parser.add_argument("--docs", type=Path, help="the docs folder, to be brought up to date")
+    options = parser.parse_args()
+    works = options.data / "collections"
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1360, "height": 850})
+        page.set_default_timeout(120_000)
+        if options.screenshot:
+            screenshot(page, works, Path(folder), options.screenshot)
+        else:
+            waits = measure(page, works, Path(folder), options.works)
+            publish(waits, options.docs and options.docs / "studio.md")
+
+
+if __name__ == "__main__":
+    main()

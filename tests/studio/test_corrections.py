@@ -1,0 +1,142 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+import limner
+from limner.formats.ljson import is_checked, read_ljson, write_ljson
+from limner.formats.registry import FORMATS
+from limner.formats.table import read_table
+from limner.studio.labels import ORIGINALS
+
+
+def moved(face, shift):
+    return {**face, "points": (np.array(face["points"]) + shift).tolist()}
+
+
+def originals(folder):
+    return sorted(path.read_bytes() for path in (folder / "Long" / ORIGINALS).glob("*"))
+
+
+def test_corrections_outrank_pts_files_and_leave_them_alone(studio, folder):
+    pts, work = (folder / "Long/0.pts").read_bytes(), studio.open("Long/0.jpg")
+    face = moved(work["faces"][0], 3)
+    assert studio.save(work, [face]).json()["file"] == "0.ljson"
+    studio.save(studio.open("Long/2.jpg"), [])
+    assert (folder / "Long/0.pts").read_bytes() == pts
+
+    collection = limner.read_collection(folder)
+    assert collection.sitters[0].face.points == pytest.approx(np.array(face["points"]), abs=1e-3)
+    assert [entry.name for entry in collection.left_out] == ["Long/2.jpg"]
+    assert studio.api.get("artist?key=collection:Long").json()["faces"] == 2
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_another_tools_file_is_kept_once(serve, folder, portrait, is_damaged):
+    path = folder / "Long/0.ljson"
+    write_ljson(path, [portrait[1]])
+    theirs = json.dumps({**json.loads(path.read_text()), "note": "by lamplight"}).encode()
+    path.write_bytes(theirs := theirs[:100] if is_damaged else theirs)
+    studio = serve(folder)
+    for shift in (1, 2):
+        work = studio.open("Long/0.jpg")
+        assert bool(work["fault"]) == (is_damaged and shift == 1)
+        assert studio.save(work, [moved(work["faces"][0], shift)]).status_code == 200
+    assert originals(folder) == [theirs]
+
+
+def test_a_stale_save_is_refused_and_overruling_keeps_the_other(studio, folder):
+    work = studio.open("Long/0.jpg")
+    first, second = ([moved(work["faces"][0], shift)] for shift in (1, 2))
+    assert studio.save(work, first).status_code == 200
+    saved = (folder / "Long/0.ljson").read_bytes()
+    assert studio.save(work, first).status_code == 200  # tried again, after a lost answer
+    assert studio.save(work, second).status_code == 409
+    assert (folder / "Long/0.ljson").read_bytes() == saved
+    assert studio.save(work, second, overrule=True).status_code == 200
+    assert originals(folder) == [saved]
+
+
+def test_wrong_faces_are_refused_and_missing_points_stay_missing(studio, folder):
+    work = studio.open("Long/0.jpg")
+    face = work["faces"][0]
+    for wrong in (
+        {"points": [[0, 0]]},
+        {"points": "eyes"},
+        moved(face, 1e30),
+        {**face, "confidence": [2]},
+    ):
+        answer = studio.save(work, [wrong])
+        assert (answer.status_code, bool(answer.json()["error"])) == (400, True)
+    assert not (folder / "Long/0.ljson").exists()
+    face["points"][3] = [None, None]
+    studio.save(work, [face])
+    assert studio.open("Long/0.jpg")["faces"][0]["points"] == face["points"]
+    assert studio.api.get(f"works/{work['id']}/thumbnail").status_code == 200
+
+
+def test_a_dropped_image_joins_the_collection_under_a_name_of_its_own(studio, folder):
+    content = (folder / "Wide/1.jpg").read_bytes()
+    assert studio.api.post("uploads?name=1.jpg", content=content).json()["name"] == "Wide/1.jpg"
+    before = sorted(folder.rglob("*"))
+    work = studio.api.post("uploads?name=0.jpg", content=content).json()
+    assert sorted(folder.rglob("*")) == before
+    added = studio.api.post(f"works/{work['id']}/add?artist=Long").json()
+    assert (added["name"], added["artist"]) == ("Long/0 (2).jpg", "Long")
+    assert studio.api.get(f"works/{work['id']}").json()["id"] == added["id"]
+
+
+def test_the_rest_of_a_feature_follows_its_pins(studio):
+    work = studio.open("Long/0.jpg")
+    before = np.array(work["faces"][0]["points"])
+    pins = {index: (before[index] + (0, 12)).tolist() for index in (5, 8, 11)}
+    drag = {"face": work["faces"][0], "pins": pins}
+    after = np.array(studio.api.post(f"works/{work['id']}/follow", json=drag).json())
+    assert after[list(pins)] == pytest.approx(np.array(list(pins.values())), abs=0.01)
+    assert (after - before)[[6, 7, 9, 10], 1].min() > 5
+    assert after[17:] == pytest.approx(before[17:], abs=0.01)
+
+
+def test_every_format_can_be_downloaded_and_read_back(studio, tmp_path):
+    work = studio.open("Long/0.jpg")
+    path, face = f"works/{work['id']}/download", work["faces"][0]
+    for format in FORMATS:
+        answer = studio.api.post(path, params={"format": format}, json={"faces": [face]})
+        saved = tmp_path / answer.headers["Content-Disposition"].rpartition("'")[2]
+        saved.write_bytes(answer.content)
+        (record,) = limner.read_records(saved)
+        slack = 0.51 if format == "dlib" else 0.01  # dlib holds whole pixels
+        assert record.faces[0].points == pytest.approx(np.array(face["points"]), abs=slack)
+        assert b"tmp" not in answer.content
+    both = studio.api.post(f"{path}?format=pts", json={"faces": [face, face]})
+    assert zipfile.ZipFile(io.BytesIO(both.content)).namelist() == ["0.pts", "0_2.pts"]
+    drawn = studio.api.post(f"{path}?format=picture", json={"faces": [face]})
+    assert limner.read_image(drawn.content).shape == (work["height"], work["width"], 3)
+
+
+def test_the_data_set_holds_the_checked_faces_alone(serve, folder, tmp_path):
+    (folder / "metadata.csv").write_text("file,title,date\n0.jpg,=Jeanne,1918\n")
+    studio = serve(folder)
+    assert "no face has been marked" in studio.api.get("data-set").json()["error"]
+    work = studio.open("Long/0.jpg")
+    face = work["faces"][0]
+    studio.save(work, [moved(face, 60), {**face, "checked": True}])
+    assert not is_checked(folder / "Long/0.ljson")
+    assert [face["checked"] for face in studio.open("Long/0.jpg")["faces"]] == [False, True]
+
+    out = tmp_path / "set"
+    archive = zipfile.ZipFile(io.BytesIO(studio.api.get("data-set").content))
+    assert archive.namelist() == ["Long/0.jpg", "Long/0.ljson", "metadata.csv"]
+    archive.extractall(out)
+    (kept,) = read_ljson(out / "Long/0.ljson")
+    assert kept.points == pytest.approx(np.array(face["points"]), abs=1e-3)
+    (row,) = read_table(out / "metadata.csv")
+    assert (row["artist"], row["title"], row["date"]) == ("Long", "=Jeanne", "1918")
+    assert b"'=Jeanne" in archive.read("metadata.csv")
+    assert len(limner.evaluate(out).cases) == 1
+
+    from limner.training.pictures import load_labelled
+
+    assert [len(picture.faces) for picture in load_labelled(out)] == [1]
