@@ -156,10 +156,9 @@ def _mean_shift(
     offsets = cells - points[..., None].astype(np.float32)
     # A patch is only a few cells wide, so a cell on its edge counts by the part inside.
     inside = np.clip((side / 2 - np.abs(offsets)) * len(cells) + 0.5, 0, 1)
-    kernel = inside * np.exp(
-        np.maximum(offsets**2 / (-2 * variance[:, None, None].astype(np.float32)), -30)
-    )
-    factors = np.stack([kernel, kernel * offsets], axis=2).astype(np.float32)
+    exponents = offsets**2 / (-2 * variance[:, None, None].astype(np.float32))
+    kernel = inside * np.exp(np.maximum(exponents, -30))
+    factors = np.stack([kernel, kernel * offsets], axis=2)
     moments = factors[:, 1] @ maps @ factors[:, 0].swapaxes(1, 2)
     mass = moments[:, 0, 0]
     return points + moments[:, (0, 1), (1, 0)] / (mass[:, None] + 1e-12), mass
