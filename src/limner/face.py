@@ -9,8 +9,8 @@ from limner.markup import N_POINTS
 
 Box = tuple[float, float, float, float]
 
-# How far the nose stands from the head's axis, in half-widths of the face.
-_NOSE_REACH = 1.3
+# The nose's offset in a full profile, in half-widths: the far cheek's points follow the outline.
+_NOSE_REACH = 0.95
 
 
 def bounding_box(points: np.ndarray) -> Box:

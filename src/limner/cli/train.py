@@ -1,6 +1,7 @@
 """`limner train`: make the shipped models again, or fine-tune one."""
 
 import logging
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ command = typer.Typer(
 command.command()(train_classic.edges)
 command.command()(train_classic.cpr)
 
+PlanName = StrEnum("PlanName", ["short", "long"])
 Data = Annotated[
     Path, typer.Argument(exists=True, file_okay=False, help="The folder of training data sets.")
 ]
@@ -47,6 +49,10 @@ def _log_progress() -> None:
 def networks(
     data: Data,
     output: Folder,
+    plan: Annotated[
+        PlanName,
+        typer.Option(help="short made the shipped models; long adds teachers, and needs a GPU."),
+    ] = PlanName.short,
     copies: Annotated[
         Path | None, typer.Option(exists=True, help="Stylised photos from `limner augment`.")
     ] = None,
@@ -54,11 +60,11 @@ def networks(
     seed: Seed = 0,
     backbones: Backbones = None,
 ) -> None:
-    """Train the teachers, label the art, and train and export the finder and both students."""
+    """Train and export the finder and both landmark networks."""
     with needs_extra("train", "Training"):
-        from limner.training.recipe import Recipe
+        from limner.training.recipe import PLANS, Recipe
     _log_progress()
-    Recipe(data, output, copies, backbones, scale, seed).finish()
+    Recipe(data, output, PLANS[plan], copies, backbones, scale, seed).finish()
     typer.echo(f"The models are in {output}. Try them with --model {output}", err=True)
 
 
@@ -85,9 +91,10 @@ def ablation(
     """Train the small network with and without each part of the first paper's method."""
     with needs_extra("train", "Training"):
         from limner.training.ablation import run_ablation
-        from limner.training.recipe import Recipe
+        from limner.training.recipe import Plan, Recipe
     _log_progress()
-    run_ablation(Recipe(data, output, None, backbones, scale, seed), variant or [], copies or [])
+    recipe = Recipe(data, output, Plan(0, {}), None, backbones, scale, seed)
+    run_ablation(recipe, variant or [], copies or [])
     typer.echo(f"The models are in {output}", err=True)
 
 

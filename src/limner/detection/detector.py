@@ -29,10 +29,12 @@ _FINDER = "finder.onnx"
 
 # Raise it when the same weights would give other results, so that caches are not reused.
 _METHOD_VERSION = 1
-_QUICK = Search(side=192, scale=0.24, floor=0.25, patient=False)
-_THOROUGH = Search(side=384, scale=0.48, floor=0.2, patient=True)
+_QUICK = Search(side=192, scale=0.24, floor=0.25)
+_THOROUGH = Search(side=384, scale=0.48, floor=0.2)
 # The least score of a face, and the least after the scout's look that is worth a closer one.
-_ACCEPTED, _HOPEFUL = 0.5, 0.15
+_ACCEPTED, _HOPEFUL = 0.5, 0.03
+# The mean expected error, in crop units, that neither raises nor lowers a face's score.
+_EVEN_ERROR = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +116,7 @@ class Detector:
         self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, proposal: Proposal
     ) -> Face | None:
         seen = settle(self._scout, pixels, proposal.crop, 1)
-        score = _joint(proposal.score, seen.face)
+        score = _score(proposal, seen)
         # Only the recipe's large network has learnt from the finder's mistakes.
         judges = self.path == self.folder / FILES["accurate"]
         if score < (_HOPEFUL if judges else _ACCEPTED):
@@ -123,8 +125,8 @@ class Detector:
         if not isinstance(model, OnnxNetwork):
             return Face(*model.locate(pixels, crop), score)
         if not (self.is_fast and stays(seen.crop, crop)):
-            scouted, seen = seen.face, settle(model, pixels, crop, 2)
-            score = _joint(proposal.score, scouted, seen.face) if judges else score
+            seen = settle(model, pixels, crop, 2)
+            score = _score(proposal, seen) if judges else score
         return self._face(model, pixels, seen, score) if score >= _ACCEPTED else None
 
     def _face(self, model: OnnxNetwork, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
@@ -134,10 +136,11 @@ class Detector:
         return Face(points, confidence(seen, points, pixels.shape), score)
 
 
-def _joint(finder: float, *beliefs: float) -> float:
-    """One score from the finder's and the landmark networks' beliefs, by their log-odds."""
-    odds = [math.log((value + 1e-4) / (1 - value + 1e-4)) for value in (finder, *beliefs)]
-    return 1 / (1 + math.exp(-(2 * odds[0] + sum(odds[1:]) / len(beliefs) - 1)))
+def _score(proposal: Proposal, seen: Estimate) -> float:
+    """The finder's and a landmark network's log-odds of a face, less for points that are vague."""
+    beliefs = (proposal.score, seen.face)
+    odds = sum(math.log((belief + 1e-4) / (1 - belief + 1e-4)) for belief in beliefs)
+    return 1 / (1 + math.exp(-odds) * (float(seen.error.mean()) / _EVEN_ERROR) ** 2)
 
 
 def get_detector(

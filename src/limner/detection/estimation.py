@@ -38,27 +38,16 @@ class Estimate:
         return self.crop.to_image(self.units)
 
 
-def estimate(network: Network, views: Sequence[tuple[np.ndarray, Crop]]) -> list[Estimate]:
-    """Run `network` on each (image, crop)."""
-    outputs = network.run([crop.cut(pixels, network.size) for pixels, crop in views])
-    return [
-        Estimate(crop, maps, units, spread, error, visible, float(face))
-        for (_, crop), (maps, units, spread, error, visible, face) in zip(
-            views, outputs, strict=True
-        )
-    ]
-
-
-def estimate_mirrored(network: Network, views: Sequence[tuple[np.ndarray, Crop]]) -> list[Estimate]:
-    """A second opinion: `estimate` on each crop's mirror image, turned back."""
-    cuts = [cv2.flip(crop.cut(pixels, network.size), 1) for pixels, crop in views]
-    return [
-        Estimate(
-            crop,
-            maps[MIRROR, :, ::-1],
-            units[MIRROR] * (-1, 1) + (1, 0),
-            *(values[MIRROR] for values in per_point),
-            face=float(face),
-        )
-        for (_, crop), (maps, units, *per_point, face) in zip(views, network.run(cuts), strict=True)
-    ]
+def estimate(
+    network: Network, views: Sequence[tuple[np.ndarray, Crop]], *, mirrored: bool = False
+) -> list[Estimate]:
+    """Run `network` on each (image, crop); for a second opinion, on its mirror image."""
+    cuts = [crop.cut(pixels, network.size) for pixels, crop in views]
+    outputs = network.run([cv2.flip(cut, 1) for cut in cuts] if mirrored else cuts)
+    estimates = []
+    for (_, crop), (maps, units, spread, error, visible, face) in zip(views, outputs, strict=True):
+        if mirrored:
+            maps, units = maps[MIRROR, :, ::-1], units[MIRROR] * (-1, 1) + (1, 0)
+            spread, error, visible = spread[MIRROR], error[MIRROR], visible[MIRROR]
+        estimates.append(Estimate(crop, maps, units, spread, error, visible, float(face)))
+    return estimates

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from limner.detection.estimation import Estimate, estimate, estimate_mirrored
+from limner.detection.estimation import Estimate, estimate
 from limner.detection.networks import Network
+from limner.face import head_turn
 from limner.geometry.crop import Crop
-from limner.markup import OUTER_EYE_CORNERS
+from limner.markup import MIRROR, OUTER_EYE_CORNERS
 
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
@@ -16,6 +17,10 @@ _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 _UNSURE, _POOR = 0.014, 0.03
 # A point that is expected to be this share of the eyes' span off has a confidence of a half.
 _HALF_CONFIDENCE = 0.08
+# The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
+_FAR_SIDE = np.array([*range(11, 17), *range(23, 27), 35, *range(42, 48), 53, 54, 55, 64])
+# Between these turns, in degrees, they go out of view.
+_TURNING_AWAY = (48, 72)
 
 
 def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Estimate:
@@ -58,7 +63,7 @@ def second_opinion(network: Network, pixels: np.ndarray, seen: Estimate) -> Esti
     """Average an unsure look with that at its mirror image; their quarrel adds to the error."""
     if seen.error.mean() < _UNSURE or seen.crop.side < network.size / 2:
         return seen
-    (other,) = estimate_mirrored(network, [(pixels, seen.crop)])
+    (other,) = estimate(network, [(pixels, seen.crop)], mirrored=True)
     quarrel = np.linalg.norm(seen.units - other.units, axis=1) / 2
     return Estimate(
         seen.crop,
@@ -77,4 +82,9 @@ def confidence(seen: Estimate, points: np.ndarray, shape: tuple[int, ...]) -> np
     # In a profile the eyes have no span.
     span = max(math.dist(seen.units[left], seen.units[right]), 0.25)
     in_image = ((points >= -0.5) & (points <= (shape[1] - 0.5, shape[0] - 0.5))).all(axis=1)
-    return in_image * seen.visible / (1 + (seen.error / (_HALF_CONFIDENCE * span)) ** 2)
+    in_view = in_image * seen.visible
+    turn = math.degrees(head_turn(seen.units))
+    in_view[_FAR_SIDE if turn > 0 else MIRROR[_FAR_SIDE]] *= np.interp(
+        abs(turn), _TURNING_AWAY, (1, 0.1)
+    )
+    return in_view / (1 + (seen.error / (_HALF_CONFIDENCE * span)) ** 2)

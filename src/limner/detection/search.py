@@ -24,13 +24,11 @@ class Search:
         side: the image is first seen with this longer side, or more if it is a large one.
         scale: the least scale of that first look.
         floor: the finder's score from which a proposal is checked.
-        patient: look closer when nothing is found, too.
     """
 
     side: int
     scale: float
     floor: float
-    patient: bool
 
     def run(
         self, finder: Network, pixels: np.ndarray, verify: Callable[[Proposal], Face | None]
@@ -38,7 +36,7 @@ class Search:
         """The faces that `verify` makes of the finder's proposals, each once."""
         longest = max(pixels.shape[:2])
         finest = min(max(1.0, 2 * self.side / longest), 3.0, _FINEST / longest)
-        scale = min(max(self.side / longest, self.scale), finest)
+        scale = first = min(max(self.side / longest, self.scale), finest)
         scales = [scale]
         while scales[-1] * longest > _COARSEST:
             scales.append(max(scales[-1] / _LEVEL_STEP, 128 / longest))
@@ -52,9 +50,10 @@ class Search:
                     if _is_new(crop, crops):
                         faces.append(face)
                         crops.append(crop)
-            # Where one face is barely large enough, others may be smaller still.
-            smallest = min((crop.side for crop in crops), default=0 if self.patient else np.inf)
-            closer = smallest * scale < _CLEAR and 1.3 * scale < finest
+            # Where one face is barely large enough, others may be smaller still; and a first look
+            # that finds nothing may have been too far away.
+            small = any(crop.side * scale < _CLEAR for crop in crops)
+            closer = (small or (not crops and scale == first)) and 1.3 * scale < finest
             scale = min(2 * scale, finest)
             scales = [scale] if closer else []
         return faces

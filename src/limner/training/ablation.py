@@ -58,5 +58,5 @@ def train_variant(recipe: Recipe, name: str, variant: Variant, extra: list[Pictu
         styles, geometry = recipe.library[STYLES], 0.6 * variant.geometry
         return FaceSamples(design.size, sources, styles, styles, negatives=0.05, geometry=geometry)
 
-    recipe.schedules.setdefault(name, SCHEDULE)
+    recipe.plan.schedules.setdefault(name, SCHEDULE)
     return recipe.train(name, design, samples)

@@ -89,7 +89,7 @@ def _fold_norms(network: nn.Module) -> None:
             assert norm.running_mean is not None and norm.running_var is not None
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             convolution.weight *= gain.view(-1, 1, 1, 1)
-            norm.bias -= gain * norm.running_mean
+            norm.bias.sub_(gain * norm.running_mean)
             norm.weight.fill_(1)
             norm.running_mean.zero_()
             norm.running_var.fill_(1 - norm.eps)

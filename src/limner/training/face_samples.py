@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from limner.detection.finder import same_face
-from limner.face import head_turn
 from limner.geometry.crop import OUTSIDE, Crop, halve
 from limner.geometry.spline import Spline
 from limner.markup import MIRROR, N_POINTS
@@ -20,8 +19,6 @@ T = TypeVar("T")
 
 # The spline is evaluated on this many cells a side, and interpolated between them.
 _GRID = 26
-# The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
-_FAR_SIDE = np.array([*range(11, 17), *range(23, 27), 35, *range(42, 48), 53, 54, 55, 64])
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class FaceSamples:
     styles: list[Picture]
     scenes: list[Picture] = field(default_factory=list)
     mistakes: list[tuple[Picture, Crop]] = field(default_factory=list)
-    negatives: float = 0.15
+    negatives: float = 0.12
     geometry: float = 0.6
     rough: float = 0.15
 
@@ -65,7 +62,7 @@ class FaceSamples:
         """`image`, `restyle` (whether to give it artistic texture) and the losses' targets."""
         sources = [source for source in self.sources if source.faces]
         shares = np.array([source.share for source in sources])
-        batch = {
+        batch: Arrays = {
             "image": np.empty((count, self.size, self.size, 3), np.uint8),
             "points": np.full((count, N_POINTS, 2), 0.5, np.float32),
             **{name: np.zeros((count, N_POINTS), np.float32) for name in ("doubt", "visible")},
@@ -78,7 +75,7 @@ class FaceSamples:
             picture, mark = pick(source.faces, rng)
             pixels, textured = picture.pixels, rng.random() < source.texture
             if rng.random() < self.negatives:
-                sample = {"image": self._non_face(pixels, mark, rng)}
+                sample: dict = {"image": self._non_face(pixels, mark, rng)}
             elif source.points and mark.points is not None:
                 sample = self._labelled_face(pixels, mark.points, mark.doubt, rng)
             else:
@@ -108,10 +105,9 @@ class FaceSamples:
         else:
             moved, crop = points, self._jitter(Crop.around(points), rng)
             image = crop.cut(pixels, self.size)
-        visible = ((points >= 0) & (points < pixels.shape[1::-1])).all(axis=1).astype(np.float32)
-        turn = math.degrees(head_turn(points))
-        far_side = _FAR_SIDE if turn > 0 else MIRROR[_FAR_SIDE]
-        visible[far_side] *= min(max((80 - abs(turn)) / 30, 0), 1)
+        visible: np.ndarray = (
+            ((points >= 0) & (points < pixels.shape[1::-1])).all(axis=1).astype(np.float32)
+        )
         units = crop.to_units(moved)
         visible *= ((units > 0) & (units < 1)).all(axis=1)
         return {
@@ -130,7 +126,7 @@ class FaceSamples:
             crop = Crop(crop.x, crop.y, crop.side / 2)
         dense = cv2.resize(grid.astype(np.float32), None, fx=cell, fy=cell)
         dense = dense[cell : cell + self.size, cell : cell + self.size]
-        return cv2.remap(pixels, dense, None, cv2.INTER_LINEAR, borderValue=OUTSIDE)  # type: ignore[call-overload]
+        return cv2.remap(pixels, dense, None, cv2.INTER_LINEAR, borderValue=OUTSIDE)
 
     def _non_face(self, pixels: np.ndarray, mark: Mark, rng: np.random.Generator) -> np.ndarray:
         kind = rng.random()
@@ -165,7 +161,8 @@ class FaceSamples:
                 cover = np.full_like(image, OUTSIDE[0] if rng.random() < 0.7 else rng.integers(256))
                 outward = np.array([math.cos(angle), math.sin(angle)])
                 outline = (0.5 + outward * rng.uniform(1.05, 1.4), np.array([2.0, 3.0]))
-            shape = (*((part * self.size).tolist() for part in outline), math.degrees(angle))
+            centre, axes = ((part * self.size).tolist() for part in outline)
+            shape = (centre, axes, math.degrees(angle))
             if kind < 0.07:
                 cv2.ellipse(mask, shape, (1,), -1)
             else:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from limner.detection.estimation import estimate, estimate_mirrored
+from limner.detection.estimation import estimate
 from limner.detection.finder import distinct, propose, same_face
+from limner.detection.networks import Network
 from limner.geometry.crop import Crop
 from limner.progress import track
 from limner.training.loop import best_device, mixed_precision
@@ -19,6 +20,7 @@ _BATCH = 256
 _SURE, _WRONG = 0.9, 0.1
 # Points are kept when their mean doubt is under this, in crop units.
 _TRUSTED = 0.03
+_HARDEST = 3
 
 
 class TorchNetwork:
@@ -40,7 +42,7 @@ class TorchNetwork:
         return list(zip(*(values.cpu().numpy() for values in results.values()), strict=True))
 
 
-def propose_faces(finder: TorchNetwork, pictures: list[Picture]) -> None:
+def propose_faces(finder: Network, pictures: list[Picture]) -> None:
     """Set each picture's `unsure` to whatever the finder takes for a face, however faintly."""
     for picture in track(pictures, "Proposing faces"):
         scales = (side / max(picture.pixels.shape) for side in (192, 512))
@@ -70,7 +72,9 @@ def judge(teacher: TorchNetwork, views: list[tuple[np.ndarray, Crop]]) -> list[V
         crops = [(batch[index][0], Crop.around(first[index].points)) for index in hopeful]
         wider = [(pixels, replace(crop, side=1.12 * crop.side)) for pixels, crop in crops]
         opinions = [
-            run(teacher, each) for each in (crops, wider) for run in (estimate, estimate_mirrored)
+            estimate(teacher, each, mirrored=flip)
+            for each in (crops, wider)
+            for flip in (False, True)
         ]
         judged = [Verdict(Mark(look.crop), look.face) for look in first]
         for index, *looks in zip(hopeful, *opinions, strict=True):
@@ -115,6 +119,17 @@ def label(teacher: TorchNetwork, pictures: list[Picture], *, peopled: bool) -> N
                 picture.unsure.append(crop)
             elif not any(inside(crop, box) for box in picture.unexplained_people()):
                 picture.mistakes.append(crop)
+
+
+def take_labels_as_complete(pictures: list[Picture]) -> None:
+    """With no teacher to ask: in these pictures, the first `unsure` off any face are mistakes."""
+    for picture in pictures:
+        picture.mistakes = [
+            crop
+            for crop in picture.unsure
+            if not _repeats(crop, picture) and not any(inside(crop, box) for box in picture.people)
+        ][:_HARDEST]
+        picture.unsure = []
 
 
 def _repeats(crop: Crop, picture: Picture) -> bool:

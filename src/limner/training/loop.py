@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from timm.layers import DropPath
+from timm.layers import Attention, DropPath
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
@@ -95,6 +95,8 @@ def fit(
     first, spent = _resume(checkpoint, network, optimiser, settings)
     if device.type == "cuda":
         _tune_for_gpu(network)
+    else:
+        _tune_for_cpu(network)
     styles = _style_bank(samples.styles, device)
     steps = math.ceil(schedule.samples / schedule.batch)
     started = saved = time.monotonic()
@@ -173,6 +175,21 @@ def _tune_for_gpu(network: Landmarks | Finder) -> None:
     torch._dynamo.config.suppress_errors = True
     for block in network.features.backbone.blocks if network.design.depth else ():
         block.compile()
+
+
+def _tune_for_cpu(network: Landmarks | Finder) -> None:
+    """Go round two kernels whose backward pass is several times slower in bfloat16."""
+    for layer in network.modules():
+        if isinstance(layer, Attention):
+            layer.fused_attn = False  # type: ignore[misc]
+        elif isinstance(layer, torch.nn.Conv2d) and layer.groups > 1:
+            layer.__class__ = _FloatConvolution
+
+
+class _FloatConvolution(torch.nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
 
 
 class _Batches(Dataset):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from limner.geometry.crop import Crop
 from limner.training.cartoons import draw_cartoon
 from limner.training.face_samples import FaceSamples, Source, pick
 from limner.training.pictures import ART, PHOTOS, SCENES, STYLES, Library, Mark, Picture
 from limner.training.scene_samples import SceneSamples
-from limner.geometry.crop import Crop
 
 DRAWN = "drawn"
 COPIES = "copies"

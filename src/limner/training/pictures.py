@@ -133,14 +133,12 @@ def _read(paths: Iterable[Path]) -> dict[Path, Picture]:
 
 def _mark_boxes(picture: Picture, boxes: list[LabelledBox], share: float, drop: float) -> None:
     for labelled in boxes:
-        x0, y0, x1, y1 = labelled.box
+        height = labelled.box[3] - labelled.box[1]
         if labelled.iscrowd or labelled.category == "person":
             picture.people.append(labelled.box)
         else:
             whole = Crop.from_box(labelled.box)
-            picture.faces.append(
-                Mark(Crop(whole.x, whole.y + drop * (y1 - y0), share * whole.side))
-            )
+            picture.faces.append(Mark(Crop(whole.x, whole.y + drop * height, share * whole.side)))
 
 
 def save_labels(library: Library, folders: Iterable[str], path: Path) -> None:

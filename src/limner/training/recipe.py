@@ -30,17 +30,40 @@ from limner.training.shapes import train_shapes
 
 log = logging.getLogger(__name__)
 
-SCHEDULES = {
-    "draft-finder": Schedule(200_000, 64, 3e-3),
-    "teacher-1": Schedule(110_000, 48, 1.5e-3, block_rate=1.2e-4, frozen=3),
-    "teacher-2": Schedule(130_000, 48, 1e-3, block_rate=1e-4, frozen=3, seed=1),
-    "accurate": Schedule(3_000_000, 192, 2e-3, block_rate=3e-4),
-    "fast": Schedule(6_000_000, 384, 4e-3),
-    "finder": Schedule(1_500_000, 96, 3e-3, seed=1),
+
+@dataclass(frozen=True)
+class Plan:
+    """How much to train. With no `rounds` of teaching, the art keeps the labels it came with."""
+
+    rounds: int
+    schedules: dict[str, Schedule]
+
+
+PLANS = {
+    "short": Plan(
+        0,
+        {
+            "draft-finder": Schedule(62_000, 8, 3e-3),
+            "accurate": Schedule(64_000, 16, 2e-3, block_rate=1.5e-4, frozen=2),
+            "fast": Schedule(300_000, 32, 3e-3),
+        },
+    ),
+    "long": Plan(
+        2,
+        {
+            "draft-finder": Schedule(200_000, 64, 3e-3),
+            "teacher-1": Schedule(110_000, 48, 1.5e-3, block_rate=1.2e-4, frozen=3),
+            "teacher-2": Schedule(130_000, 48, 1e-3, block_rate=1e-4, frozen=3, seed=1),
+            "accurate": Schedule(3_000_000, 192, 2e-3, block_rate=3e-4),
+            "fast": Schedule(6_000_000, 384, 4e-3),
+            "finder": Schedule(1_500_000, 96, 3e-3, seed=1),
+        },
+    ),
 }
 CARTOONS = 1500
 _CALIBRATION = 128
 _LABELLED = (*ART, *SCENES, STYLES)
+_COMPLETE = ("wider", STYLES)
 
 
 @dataclass
@@ -55,12 +78,12 @@ class Recipe:
 
     data: Path
     folder: Path
+    plan: Plan
     copies: Path | None = None
     backbones: Path | None = None
     scale: float = 1.0
     seed: int = 0
     designs: dict[str, Design] = field(default_factory=DESIGNS.copy)
-    schedules: dict[str, Schedule] = field(default_factory=SCHEDULES.copy)
 
     @cached_property
     def library(self) -> Library:
@@ -98,15 +121,21 @@ class Recipe:
         return self.train(f"teacher-{round_}", design, samples, start)
 
     def labels(self, round_: int) -> Path:
-        """That round's teacher's points on all the art, and its verdicts on the proposals."""
+        """That round's teacher's points on all the art, and its verdicts on the proposals.
+
+        Round 0 has no teacher: it only notes the finder's mistakes where the labels are complete.
+        """
         path = self.folder / f"labels-{round_}.npz"
         if not path.exists():
             proposals = self.proposals()
-            teacher = labelling.TorchNetwork(load_network(self.teacher(round_)))
+            teacher = round_ and labelling.TorchNetwork(load_network(self.teacher(round_)))
             load_labels(self.library, proposals)
             for folder in _LABELLED:
                 pictures = self.library[folder]
-                labelling.label(teacher, pictures, peopled=folder != STYLES)
+                if teacher:
+                    labelling.label(teacher, pictures, peopled=folder != STYLES)
+                elif folder in _COMPLETE:
+                    labelling.take_labels_as_complete(pictures)
                 marks = [mark for _, mark in mixes.faces_in(pictures)]
                 pointed = sum(mark.points is not None for mark in marks)
                 log.info("%s: %d faces, %d with points", folder, len(marks), pointed)
@@ -118,18 +147,20 @@ class Recipe:
         design = self.designs[name]
 
         def samples() -> Samples:
-            mix = mixes.face_samples(self._labelled_by(2), design.size)
+            mix = mixes.face_samples(self._labelled_by(self.plan.rounds), design.size)
             # The small network takes the first look, from whatever box it is given.
-            return replace(mix, rough=0.3) if name == "fast" else mix
+            return replace(mix, rough=0.25) if name == "fast" else mix
 
         return self.train(name, design, samples)
 
     def finder(self) -> Path:
-        """The draft finder, trained on with the teacher's labels."""
+        """The draft finder, trained on with the teacher's labels if there are any."""
+        if not self.plan.rounds:
+            return self.draft_finder()
         return self.train(
             "finder",
             self.designs["finder"],
-            lambda: mixes.scene_samples(self._labelled_by(2)),
+            lambda: mixes.scene_samples(self._labelled_by(self.plan.rounds)),
             self.draft_finder,
         )
 
@@ -138,7 +169,7 @@ class Recipe:
         for name in ("accurate", "fast", "finder"):
             trained = self.finder() if name == "finder" else self.student(name)
             export(load_network(trained), self.folder / f"{name}.onnx", self._calibration(name))
-        library = self._labelled_by(2)
+        library = self._labelled_by(self.plan.rounds)
         natural, art = (
             np.array(
                 [
@@ -153,7 +184,7 @@ class Recipe:
         train_shapes(natural, art, self.folder)
 
     def _calibration(self, name: str) -> list[np.ndarray]:
-        library, size = self._labelled_by(2), self.designs[name].size
+        library, size = self._labelled_by(self.plan.rounds), self.designs[name].size
         samples = mixes.face_samples(library, size) if size else mixes.scene_samples(library)
         return list(samples.batch(_CALIBRATION, np.random.default_rng(self.seed))["image"])
 
@@ -171,7 +202,7 @@ class Recipe:
         """Train on the schedule of `name`, from `start` or else from the pretrained backbone."""
         path = self.folder / f"{name}.safetensors"
         if not path.exists():
-            schedule = self.schedules[name]
+            schedule = self.plan.schedules[name]
             count = max(round(schedule.samples * self.scale), 1)
             schedule = replace(schedule, samples=count, seed=schedule.seed + 2 * self.seed)
             first, mix = start and start(), samples()

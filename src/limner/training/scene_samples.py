@@ -60,7 +60,7 @@ class SceneSamples:
             canvas.show(picture, _view(picture, size, rng))
             for _ in range(rng.poisson(1.6 * size / 256)):
                 side = _log_uniform(1.3 * _SMALLEST, 0.6 * size, rng)
-                target = Crop(*rng.uniform(0, size, 2).tolist(), side, _tilt(rng))
+                target = Crop(rng.uniform(0, size), rng.uniform(0, size), side, _tilt(rng))
                 # Patches without a face are pasted too, or the seam would give faces away.
                 if rng.random() < 0.25:
                     patch = random_view(self.styles, 96, rng)
@@ -111,9 +111,9 @@ class _Canvas:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.image = np.empty((size, size, 3), np.uint8)
+        self.image: np.ndarray = np.empty((size, size, 3), np.uint8)
         self.faces: list[tuple[Crop, bool]] = []
-        self.known = np.ones((size // STRIDE,) * 2, np.float32)
+        self.known: np.ndarray = np.ones((size // STRIDE,) * 2, np.float32)
         centres = (np.arange(size // STRIDE, dtype=np.float32) + 0.5) * STRIDE - 0.5
         self.x, self.y = np.meshgrid(centres, centres)
 

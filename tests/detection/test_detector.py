@@ -1,0 +1,178 @@
+"""The shipped models on real images: a test for each kind of face that users bring."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+
+import limner
+from limner.errors import ModelError, UsageError
+from limner.evaluation.metrics import nme
+from limner.geometry.crop import Crop
+from limner.markup import FEATURES
+from limner.models import MODELS
+
+both_models = pytest.mark.parametrize("model", ["accurate", "fast"])
+
+
+@both_models
+def test_the_astronaut_has_her_eyes_where_they_are(astronaut, model):
+    (face,) = limner.detect(astronaut, model=model)
+    eyes = [face.points[FEATURES[eye]].mean(axis=0) for eye in ("left_eye", "right_eye")]
+    np.testing.assert_allclose(eyes, [(204, 101), (247, 104)], atol=3)
+    assert face.score > 0.9
+    assert face.confidence.mean() > 0.7
+
+
+@both_models
+@pytest.mark.parametrize("name", ["coffee", "brick", "rocket", "text"])
+def test_no_face(name, model):
+    assert limner.detect(getattr(skimage.data, name)(), model=model) == []
+
+
+@both_models
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (3000, 1), (40, 40)])
+def test_odd_sizes(shape, model):
+    assert limner.detect(np.full((*shape, 3), 200, np.uint8), model=model) == []
+
+
+@both_models
+@pytest.mark.parametrize("degrees", [-90, -50, 30, 90])
+def test_a_tilted_head_is_found_and_followed(astronaut, model, degrees):
+    (upright,) = limner.detect(astronaut, model=model)
+    turn = cv2.getRotationMatrix2D((240, 200), degrees, 1)
+    image = cv2.warpAffine(astronaut, turn, (512, 512))
+    expected = limner.Face(cv2.transform(upright.points[None], turn)[0])
+    for boxes in (None, [expected.box]):
+        (face,) = limner.detect(image, model=model, boxes=boxes)
+        assert nme(face.points, expected.points) < 3
+
+
+@both_models
+@pytest.mark.parametrize("margin", [1.15, 0.85])
+def test_a_face_that_fills_or_overflows_the_frame(astronaut, model, margin):
+    (whole,) = limner.detect(astronaut, model=model)
+    crop = Crop.from_box(whole.box, margin=margin)
+    (face,) = limner.detect(crop.cut(astronaut, 900), model=model)
+    expected = crop.to_units(whole.points) * 900 - 0.5
+    assert nme(face.points[17:], expected[17:], by="box-diagonal") < 3
+    outside = ((expected < -30) | (expected > 930)).any(axis=1)
+    assert (face.confidence[outside] < 0.3).all()
+
+
+@both_models
+def test_small_faces_in_a_crowd(astronaut, model):
+    head = cv2.resize(astronaut[20:260, 105:345], (80, 80), interpolation=cv2.INTER_AREA)
+    assert len(limner.detect(np.tile(head, (10, 10, 1)), model=model)) == 100
+
+
+@both_models
+def test_largest_first_and_sorted_before_cutting(astronaut, model):
+    image = np.hstack([astronaut, cv2.resize(astronaut[:256, 96:352], (512, 512))])
+    large, small = limner.detect(image, model=model)
+    assert large.box[0] > 512 > small.box[2]
+    assert [face.box for face in limner.detect(image, model=model, max_faces=1)] == [large.box]
+
+
+@both_models
+def test_hidden_points_lose_their_confidence(astronaut, model):
+    (clear,) = limner.detect(astronaut, model=model)
+    hidden = astronaut.copy()
+    hidden[130:200, 160:290] = skimage.data.coffee()[300:370, 20:150]
+    (face,) = limner.detect(hidden, model=model)
+    mouth, eye = FEATURES["mouth"], FEATURES["left_eye"]
+    assert face.confidence[mouth].mean() < 0.3 < 0.7 < clear.confidence[mouth].mean()
+    assert face.confidence[eye].mean() > 0.7
+
+
+@both_models
+def test_a_profile_is_found_and_its_far_eye_doubted(data, model):
+    from limner.collection.labelled import read_labelled
+
+    faces = [(path, face) for path, (face,) in read_labelled(data / "wflw") if face.turn > 63]
+    found = [limner.detect(path, model=model, max_faces=1) for path, _ in faces[:20]]
+    assert len(found) >= 5
+    assert sum(map(bool, found)) >= 0.8 * len(found)
+    confidence = np.mean([each[0].confidence for each in found if each], axis=0)
+    assert confidence[FEATURES["right_eye"]].mean() < 0.6 * confidence[FEATURES["left_eye"]].mean()
+
+
+@both_models
+@pytest.mark.parametrize(
+    "box", [(140, 30, 310, 215), (195, 95, 255, 160), (150, -40, 330, 190), (190, 70, 290, 170)]
+)
+def test_any_box_gives_nearly_the_same_points(astronaut, model, box):
+    (found,) = limner.detect(astronaut, model=model)
+    (face,) = limner.detect(astronaut, model=model, boxes=[box])
+    assert nme(face.points, found.points) < 2
+
+
+@both_models
+def test_points_follow_an_exaggerated_nose_and_eyes(astronaut, model):
+    image = cv2.resize(astronaut[:256, 96:352], (512, 512))
+    (face,) = limner.detect(image, model=model)
+    target = face.points.copy()
+    for name, scale in (("nose", (1.5, 1.1)), ("left_eye", (1.4, 1.8)), ("right_eye", (1.4, 1.8))):
+        feature = target[FEATURES[name]]
+        feature += (feature - feature.mean(axis=0)) * (np.array(scale) - 1)
+    (found,) = limner.detect(limner.warp(image, face.points, target), model=model)
+    missed, moved = (
+        np.linalg.norm(one.points - target, axis=1)[31:48].mean() for one in (found, face)
+    )
+    assert missed < 0.5 * moved
+
+
+@both_models
+def test_threads_give_the_same_result(astronaut, model):
+    (alone,) = limner.detect(astronaut, model=model, threads=1)
+    with ThreadPoolExecutor(4) as pool:
+        for (face,) in pool.map(lambda _: limner.detect(astronaut, model=model), range(8)):
+            np.testing.assert_array_equal(face.points, alone.points)
+
+
+def test_heat_maps_peak_at_the_points(astronaut):
+    (face,) = limner.detect(astronaut)
+    heat = limner.heatmaps(astronaut, face)
+    side = heat.maps.shape[-1]
+    rows, columns = np.divmod(heat.maps.reshape(68, -1).argmax(axis=1), side)
+    peaks = heat.crop.to_image((np.column_stack([columns, rows]) + 0.5) / side)
+    assert np.linalg.norm(peaks - face.points, axis=1).mean() < heat.crop.side / side
+
+
+def test_a_bad_model_is_named_and_the_next_run_recovers(astronaut, tmp_path):
+    path, good = tmp_path / "mine.onnx", (MODELS / "fast.onnx").read_bytes()
+    with pytest.raises(ModelError, match=r"mine\.onnx"):
+        limner.detect(astronaut, model=path)
+    for bad in (b"", good[:5000], (MODELS / "finder.onnx").read_bytes()):
+        path.write_bytes(bad)
+        with pytest.raises(ModelError, match=r"mine\.onnx"):
+            limner.detect(astronaut, model=path)
+    path.write_bytes(good)
+    assert len(limner.detect(astronaut, model=path)) == 1
+    with pytest.raises(UsageError, match="accurate, fast, cpr"):
+        limner.detect(astronaut, model="quick")
+
+
+def test_detection_needs_no_network_home_or_heavy_library():
+    program = """
+import socket, sys
+socket.socket = None
+import limner
+from limner.cli.demo import SAMPLES
+assert len(limner.detect(SAMPLES / "renoir.jpg")) == 1
+assert not {"torch", "numba", "scipy", "matplotlib"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], env={"HOME": "/dev/null/home"}, check=True)
+
+
+def test_demo(cli, tmp_path):
+    status, output, _ = cli("demo", "-o", tmp_path)
+    assert status == 0
+    assert str(tmp_path) in output
+    records = list(limner.read_records(tmp_path / "faces.jsonl"))
+    assert [len(record.faces) for record in records] == [1] * len(records)
+    assert len(list(tmp_path.glob("*.jpg"))) == len(records) >= 3

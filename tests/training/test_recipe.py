@@ -1,0 +1,141 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import limner
+from limner.detection.networks import OnnxNetwork
+from limner.errors import UsageError
+from limner.evaluation.metrics import nme
+from limner.formats.pts import write_pts
+from limner.geometry.crop import Crop
+from limner.models import MODELS
+from limner.training import labelling, loop
+from limner.training.export import import_network
+from limner.training.face_samples import FaceSamples, Source
+from limner.training.networks import DESIGNS, Deployed, build
+from limner.training.pictures import ART, PHOTOS, SCENES, STYLES, Mark, Picture, load_labels
+from limner.training.recipe import PLANS, Recipe
+
+SMALL = replace(DESIGNS["fast"], size=64)
+
+
+@pytest.fixture
+def face(astronaut):
+    return limner.detect(astronaut)[0]
+
+
+@pytest.fixture
+def samples(astronaut, face):
+    picture = Picture("astronaut", astronaut, [Mark(Crop.around(face.points), face.points)])
+    return FaceSamples(64, [Source([(picture, picture.faces[0])], 1, 0.5)], [picture], negatives=0)
+
+
+def fresh(design=SMALL):
+    torch.manual_seed(0)
+    return build(design)
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "l2"}, {"spatial_transformer": True}], ids=str)
+def test_training_lowers_the_error(samples, tmp_path, options):
+    network = fresh(replace(SMALL, **options))
+    batch = samples.batch(8, np.random.default_rng(99))
+
+    def error():
+        points = Deployed(network)(torch.from_numpy(batch["image"]))["points"].detach().numpy()
+        return np.linalg.norm(points - batch["points"], axis=2).mean()
+
+    before = error()
+    loop.fit(network, samples, loop.Schedule(320, 4, 5e-3), tmp_path / "checkpoint")
+    assert error() < 0.75 * before
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(samples, tmp_path, monkeypatch):
+    schedule, checkpoint = loop.Schedule(16, 4, 1e-3), tmp_path / "checkpoint"
+    unbroken, resumed = fresh(), fresh()
+    loop.fit(unbroken, samples, schedule, checkpoint)
+
+    class Dying:
+        styles, left = samples.styles, 2
+
+        def batch(self, count, rng):
+            if not self.left:
+                raise KeyboardInterrupt
+            self.left -= 1
+            return samples.batch(count, rng)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        loop.fit(fresh(), Dying(), schedule, checkpoint)
+    with pytest.raises(UsageError, match="other settings"):
+        loop.fit(fresh(), samples, replace(schedule, seed=1), checkpoint)
+    # It has two batches left in it, so it would die again if it began anew.
+    loop.fit(resumed, Dying(), schedule, checkpoint)
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
+@pytest.mark.parametrize("name", ["accurate", "fast"])
+def test_a_shipped_model_comes_back_to_torch(astronaut, face, name):
+    shipped = OnnxNetwork(MODELS / f"{name}.onnx", "landmarks", 1)
+    cut = Crop.around(face.points).cut(astronaut, shipped.size)
+    points = Deployed(import_network(shipped.path))(torch.from_numpy(cut[None]))["points"]
+    assert nme(points[0].detach().numpy(), shipped.run([cut])[0][1]) < 1
+
+
+def test_the_teacher_sorts_proposals_into_faces_and_mistakes(astronaut, face):
+    teacher = labelling.TorchNetwork(import_network(MODELS / "fast.onnx"))
+    rough, helmet = Crop(230, 125, 140, 0.2), Crop(400, 420, 150)
+    picture = Picture("astronaut", astronaut, unsure=[helmet, rough, replace(rough, x=222)])
+    labelling.label(teacher, [picture], peopled=True)
+    (mark,) = picture.faces
+    assert nme(mark.points, face.points) < 4
+    assert picture.mistakes == [helmet]
+
+
+def test_fine_tuning_learns_the_users_own_convention(astronaut, face, cli, tmp_path):
+    truth = face.points.copy()
+    truth[17:27, 1] -= 7
+    limner.write_image(tmp_path / "mine/a.png", astronaut)
+    write_pts(tmp_path / "mine/a.pts", limner.Face(truth))
+    model = tmp_path / "mine.onnx"
+    status, _, _ = cli(
+        "train", "finetune", tmp_path / "mine", "-o", model, "--model", "fast", "--samples", 400
+    )
+    assert status == 0
+    (tuned,) = limner.detect(astronaut, model=model)
+    assert np.abs(tuned.points - truth)[17:27, 1].mean() < 3.5
+
+
+def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut):
+    for folder in (*PHOTOS, *ART, *SCENES, STYLES):
+        target = tmp_path / "data" / folder
+        target.mkdir(parents=True)
+        images = sorted((data / folder).glob("*.webp"))[: 40 if folder == PHOTOS[0] else 2]
+        for path in (*images, *(image.with_suffix(".pts") for image in images)):
+            if path.exists():
+                shutil.copyfile(path, target / path.name)
+        if folder in SCENES:
+            boxes = json.loads((data / folder / "boxes.json").read_text())
+            boxes["images"] = [i for i in boxes["images"] if (target / i["file_name"]).exists()]
+            kept = {image["id"] for image in boxes["images"]}
+            boxes["annotations"] = [a for a in boxes["annotations"] if a["image_id"] in kept]
+            (target / "boxes.json").write_text(json.dumps(boxes))
+    plan = PLANS["long"]
+    tiny = replace(DESIGNS["accurate"], size=56, depth=1)
+    recipe = Recipe(
+        tmp_path / "data",
+        tmp_path / "run",
+        replace(plan, schedules={k: replace(s, batch=2) for k, s in plan.schedules.items()}),
+        scale=1e-9,
+        designs={**DESIGNS, "teacher": SMALL, "accurate": tiny, "fast": SMALL},
+    )
+    recipe.finish()
+    load_labels(recipe.library, recipe.labels(0))
+    assert all(not picture.unsure for picture in recipe.library[STYLES])
+    made = {path.name for path in recipe.folder.iterdir()}
+    assert {"labels-2.npz", "finder.onnx", "shapes.npz", "mean-face.npy"} <= made
+    (face,) = limner.detect(astronaut, model=recipe.folder, boxes=[(180, 85, 270, 175)])
+    assert np.isfinite(face.points).all()
