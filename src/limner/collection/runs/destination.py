@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +70,7 @@ class Destination:
         if self.path is None or self.journal_path is None:
             return
         if not self.is_folder:
-            refuse_overwriting(self.path, filterfalse(is_url, inputs))
+            refuse_overwriting(self.path, (given for given in inputs if not is_url(given)))
             if is_image(str(self.path)):
                 raise UsageError(f"{self.path} names an image; for pictures, use --draw FOLDER")
             if self._holds_something() and not force and not self.journal_path.exists():
