@@ -62,7 +62,7 @@ def command(
         str | None,
         typer.Option(
             metavar="STEPS",
-            help="How points are taken from the heat maps: E, ECT, ECpTp:jaw or ECpTp:out.",
+            help="How points are taken from the heat maps: E, EC, ECT, ECpTp:jaw or ECpTp:out.",
         ),
     ] = None,
     max_faces: Annotated[
