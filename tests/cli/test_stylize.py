@@ -13,7 +13,7 @@ from limner.formats.ljson import write_ljson
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.images import read_image, write_image
-from limner.style.artist import Artist
+from limner.style.artist import Artist, apply_offsets
 
 FACE = Face(Crop(94, 102, 120).to_image(mean_face()))
 NARROW = Face((FACE.points - 94) * (0.75, 1) + 94)
@@ -47,6 +47,14 @@ def test_the_command_writes_what_the_library_returns(cli):
     expected = limner.stylize("me.png", "modigliani", "works/cat.png", seed=3, size=96)
     assert np.array_equal(read_image("out.png"), expected)
     assert expected.shape == (210, 190, 3) and gap(expected, read_image("me.png")) > 10
+
+
+def test_without_landmark_files_the_detected_face_takes_the_new_shape(astronaut):
+    photo = astronaut[:256, 100:356]
+    before = limner.detect(photo)[0].points
+    wanted = apply_offsets(before, limner.Stylist(NARROW).offsets())
+    after = limner.detect(limner.stylize(photo, NARROW))[0].points
+    assert gap(after, wanted) < 0.7 * gap(before, wanted)
 
 
 def test_seed_strength_and_variety():
