@@ -140,10 +140,10 @@ def main():
         return
 
     photos = with_boundaries(folder)
-    thresholds = np.arange(0.08, 0.27, 0.02)
+    thresholds = np.arange(0.08, 0.17, 0.015)
     score, best = ods(photos, lambda pixels: forest_maps(forest, pixels, thresholds))
-    print(f"forest: ODS {score:.3f} at threshold {thresholds[best]:.2f}")
-    settings = [(sigma, high) for sigma in (1.5, 2, 3) for high in (0.2, 0.3, 0.4, 0.5)]
+    print(f"forest: ODS {score:.3f} at threshold {thresholds[best]:.3f}")
+    settings = [(sigma, high) for sigma in (1.5, 2, 3) for high in (0.3, 0.4, 0.5)]
     score, best = ods(photos, lambda pixels: [canny_map(pixels, *each) for each in settings])
     print(f"Canny: ODS {score:.3f} at (sigma, upper threshold) {settings[best]}")
 
