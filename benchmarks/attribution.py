@@ -5,6 +5,7 @@ The first run takes a few minutes, for VGG's features; later ones read them from
 
 import argparse
 import tempfile
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,9 +70,9 @@ def one_size(study):
 
 def levelled(study, folder):
     """A study of copies in which all faces have one small size, and all pictures another."""
-    random, sitters = np.random.default_rng(0), []
+    sitters = []
     for index, sitter in enumerate(study.sitters):
-        pixels = sitter.scan.image.pixels
+        random, pixels = np.random.default_rng(int(sitter.digest, 16)), sitter.scan.image.pixels
         height, width = pixels.shape[:2]
         square = Crop((width - 1) / 2, (height - 1) / 2, min(width, height)).cut(pixels, PICTURE)
         crop = Crop.from_box(sitter.face.box, margin=2)
@@ -92,6 +93,8 @@ def levelled(study, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    # Among the files of one size, some painters have fewer works than there are folds.
+    warnings.filterwarnings("ignore", "The least populated class")
     collection = limner.read_collection(parser.parse_args().data / "collections", pictures=True)
     study = limner.Study(collection, texture=True)
     header = ["Evidence", "Faces", "Right", "95% interval", "First three", "Calibration error"]

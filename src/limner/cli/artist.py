@@ -47,12 +47,12 @@ def fit(
 
 @command.command("list")
 def list_built_in() -> None:
-    """List the built-in models."""
+    """List the built-in models, with their strongest departures from the natural face."""
     from limner.style.artist import Artist, built_in_names
 
     for name in built_in_names():
         artist = Artist.load(name)
-        strongest = artist.departures()[0].words
+        strongest = ", ".join(departure.change for departure in artist.departures()[:3])
         typer.echo(f"{name:<11} {artist.name:<22} {artist.n_faces:>3} faces  {strongest}")
 
 

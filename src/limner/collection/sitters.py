@@ -25,7 +25,7 @@ from limner.style.signature import is_measurable
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_TURN = 50
+MOST_TURN = 60
 LEAST_SCORE = 0.5
 LEAST_CONFIDENCE = 0.3
 LEAST_SIZE = 24
