@@ -31,7 +31,10 @@ def plan_results(
         output.suffix.lower() in IMAGE_SUFFIXES or (one_file and output.suffix) or output.exists()
     ):
         results = _mirror(
-            images, common_folder(map(os.fspath, inputs)), output, "." + suffix.lstrip(".")
+            images,
+            common_folder([os.fspath(given) for given in inputs]),
+            output,
+            "." + suffix.lstrip("."),
         )
     elif len(images) == 1:
         results = {images[0]: output}
