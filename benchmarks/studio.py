@@ -138,7 +138,9 @@ def screenshot(page, works, scratch, output):
         page.goto(address)
         page.locator(".tile:has(img)").first.click()
         page.locator("canvas[aria-busy=false]").wait_for()
-        page.wait_for_timeout(500)
+        page.keyboard.press("1")
+        page.keyboard.press("-")
+        page.wait_for_timeout(1500)
         write_image(output, read_image(page.screenshot()), quality=88)
 
 

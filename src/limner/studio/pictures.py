@@ -1,11 +1,13 @@
 """The pixels that the page is sent: parts of a scan at the screen's size, and thumbnails."""
 
 import threading
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from limner.collection.cache import content_digest
 from limner.collection.scans import Scan, cut_close_up
 from limner.collection.views import View
 from limner.errors import ImageError
@@ -19,6 +21,8 @@ THUMBNAIL_SIDE = 256
 SHARPEST = 128_000_000
 _KEPT_PIXELS = SHARPEST + 48_000_000
 _THUMBNAIL_MARGIN = 1.9
+# The faces of one work are asked for together, and share its decoding.
+_scan = lru_cache(2)(Scan)
 
 
 class Pictures:
@@ -81,7 +85,7 @@ def thumbnail(source: Path | bytes, face: Face | None) -> np.ndarray:
     if face is None or not _can_be_cut(face, source):
         return shrunk(read_reduced(source, max_pixels=400_000).pixels, THUMBNAIL_SIDE)
     if isinstance(source, Path):
-        close_up = Scan(source).close_up(face)
+        close_up = _scan(source, content_digest(source)).close_up(face)
     else:
         image = read_reduced(source)
         close_up = cut_close_up(image.pixels, image.from_full(face))

@@ -7,14 +7,14 @@ export function address(path, query = {}) {
   return `api/${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
 }
 
-export async function request(path, { query, json, body, method } = {}) {
+export async function request(path, { query, json, body, method, keepalive } = {}) {
   const options = json
     ? { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } }
     : { body };
   let response;
   try {
     method ??= options.body ? "POST" : "GET";
-    response = await fetch(address(path, query), { ...options, method });
+    response = await fetch(address(path, query), { ...options, method, keepalive });
   } catch {
     throw Object.assign(new Error("the studio is not running"), { status: 0 });
   }

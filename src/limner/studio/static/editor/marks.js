@@ -1,6 +1,6 @@
 // Drawing faces and boxes over the image.
 
-import { EDGES, boxOf, colourOf, isPlaced, pinsOf } from "./faces.js";
+import { EDGES, boxOf, colourOf, isPlaced, pinsOf, sureness } from "./faces.js";
 
 const CASING = "rgb(8 12 24 / 0.55)";
 const DOTS_FROM = 70;
@@ -17,6 +17,8 @@ function stroke(context, colour, width) {
 /** `lit` are the indices of the points that are selected or under the pointer. */
 export function paintFace(context, viewport, face, { isCurrent, lit }) {
   const [x0, y0, x1, y1] = boxOf(face);
+  const [left, top, right, bottom] = viewport.visible;
+  if (x1 < left || x0 > right || y1 < top || y0 > bottom) return;
   const size = Math.max(x1 - x0, y1 - y0) * viewport.scale;
   const places = face.points.map((point) => isPlaced(point) && viewport.toScreen(point));
   const edges = EDGES.filter(([from, to]) => places[from] && places[to]);
@@ -28,7 +30,9 @@ export function paintFace(context, viewport, face, { isCurrent, lit }) {
   context.beginPath();
   edges.forEach(trace);
   stroke(context, CASING, 2.6);
-  for (const edge of edges) {
+  // A crowd has many small faces: each gets one colour, and no dots.
+  if (size < DOTS_FROM) stroke(context, colourOf(sureness(face)), 1.1);
+  for (const edge of size < DOTS_FROM ? [] : edges) {
     context.beginPath();
     trace(edge);
     stroke(context, colourOf((face.confidence[edge[0]] + face.confidence[edge[1]]) / 2), 1.1);

@@ -69,7 +69,7 @@ export async function geometry(change) {
   return { element, update };
 }
 
-/** The chosen paintings and uploads, the works of the chosen artists, and the samples. */
+/** Uploads, some works of the collection with the chosen artists' first, and the samples. */
 function paintingsOnOffer() {
   const names = style.artists.map((key) =>
     key
@@ -81,9 +81,10 @@ function paintingsOnOffer() {
   const theirs = works.filter(({ artist }) =>
     names.some((name) => artist.toLowerCase().includes(name)),
   );
-  const offer = [...uploaded, ...theirs.slice(0, MOST_PAINTINGS), ...settings.samples];
-  const lost = works.filter((work) => style.paintings.includes(work.id) && !offer.includes(work));
-  return [...lost, ...offer];
+  const some = [...new Set([...theirs, ...works])].slice(0, MOST_PAINTINGS);
+  const chosen = works.filter((work) => style.paintings.includes(work.id));
+  const offer = [...uploaded, ...some, ...chosen, ...settings.samples];
+  return [...new Map(offer.map((painting) => [painting.id, painting])).values()];
 }
 
 export function texture(change) {

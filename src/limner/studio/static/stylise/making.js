@@ -18,9 +18,11 @@ export function making(sheet, show, signal) {
     { ariaLabel: "File format" },
   );
   let [running, made] = [null, null];
-  const stop = () => running && request(`jobs/${running.id}`, { method: "DELETE" });
+  const stop = () =>
+    running && request(`jobs/${running.id}`, { method: "DELETE", keepalive: true });
   const busy = h(".job", { hidden: true }, words, h(".row", {}, bar, button("Cancel", stop)));
   signal.addEventListener("abort", stop);
+  addEventListener("pagehide", stop, { signal });
 
   async function make(method) {
     const asked = JSON.stringify(style);
