@@ -140,3 +140,17 @@ def test_the_data_set_holds_the_checked_faces_alone(serve, folder, tmp_path):
     from limner.training.pictures import load_labelled
 
     assert [len(picture.faces) for picture in load_labelled(out)] == [1]
+
+
+def test_an_empty_folder_can_be_filled_with_a_model_that_has_no_heat_maps(serve, tmp_path):
+    (folder := tmp_path / "new").mkdir()
+    studio = serve(folder, model="cpr")
+    assert studio.api.get("artists?kind=collection").json()["artists"] == []
+    assert "no face yet" in studio.api.get("atlas").json()["error"]
+    sample = studio.api.get("settings").json()["samples"][0]
+    work = studio.api.get(f"works/{sample['id']}").json()
+    drag = {"face": work["faces"][0], "pins": {8: [200, 400]}}
+    points = studio.api.post(f"works/{work['id']}/follow", json=drag).json()
+    assert points[8] == pytest.approx([200, 400], abs=0.01)
+    studio.save(work, [{"points": points}])
+    assert list(studio.works()) == [sample["name"]]
