@@ -56,7 +56,7 @@ def texture_gap(bench):
         vectors.items(), places, (BLUE, GREEN, ORANGE), strict=True
     ):
         gap = NearestNeighbors(n_neighbors=1).fit(own).kneighbors(vectors["artistic"])[0].mean()
-        note = "" if label == "artistic" else f": the nearest is {gap:.3f} from a work of art"
+        note = "" if label == "artistic" else f": {gap:.3f} from a work of art to its nearest"
         axes.scatter(*spots.T, s=16, color=colour, label=label + note)
     bare(axes, f"t-SNE of VGG16 Gram embeddings, {count} faces of each kind")
     figure.legend(loc="outside lower center", frameon=False)
@@ -64,7 +64,7 @@ def texture_gap(bench):
 
 
 def point_spread(bench):
-    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    figure = Figure(figsize=(11, 3.4), layout="constrained")
     panels = figure.subplots(1, 4)
     for column, (label, name) in enumerate((("Natural", "common"), ("Artistic", "art"))):
         faces = faces_of(bench.sets[name], 80)
@@ -76,7 +76,7 @@ def point_spread(bench):
             axes.scatter(*shapes.reshape(-1, 2).T, s=3, c=colours, cmap="tab10", vmax=9)
             spread = 100 * np.sqrt(shapes.var(axis=0).sum(axis=1)).mean()
             bare(axes, f"{label}, {shapes.shape[1]} points\nspread {spread:.1f}% of the crop")
-            axes.set(xlim=(0, 1), ylim=(1, 0))
+            axes.set(xlim=(-0.06, 1.06), ylim=(1.04, -0.08))
     return figure
 
 
