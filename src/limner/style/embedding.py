@@ -1,5 +1,6 @@
 """A picture's texture as a short vector: a sketch of its VGG16 Gram matrix. Needs torch."""
 
+import threading
 from functools import cache
 
 import cv2
@@ -13,6 +14,8 @@ LAYER = "conv4_3"
 PICTURE_SIZE = 192
 # A Gram matrix has 131,328 distinct values; this many random sums of them keep their distances.
 EMBEDDING_SIZE = 16384
+# Without torch the import fails, and a second thread would be handed the half-made module.
+_LOADING = threading.Lock()
 
 
 def central_square(image: np.ndarray) -> np.ndarray:
@@ -25,10 +28,12 @@ def central_square(image: np.ndarray) -> np.ndarray:
 
 def embed(source: ImageSource) -> np.ndarray:
     """The `(EMBEDDING_SIZE,)` float16 texture embedding of an image, about 1 long."""
-    from limner.style.vgg import load_vgg
+    with _LOADING:
+        from limner.style.vgg import load_vgg
 
+        vgg = load_vgg(half=True)
     image = read_reduced(source, max_pixels=1_000_000).pixels
-    gram = load_vgg(half=True).grams(central_square(image)[None], LAYER)[0]
+    gram = vgg.grams(central_square(image)[None], LAYER)[0]
     # Square roots keep a few loud channels from drowning the rest (Lin et al. 2015).
     values = np.sqrt(gram[np.triu_indices(len(gram))])
     bins, signs = _count_sketch(len(values))
