@@ -12,7 +12,7 @@ import numpy as np
 
 from limner.detection.estimation import Estimate, estimate
 from limner.detection.finder import Proposal
-from limner.detection.fitting import DEFAULT_FIT, check_fit, fit_points
+from limner.detection.fitting import DEFAULT_FIT, QUICK_FIT, check_fit, fit_points
 from limner.detection.locating import confidence, frame_face, second_opinion, settle, stays
 from limner.detection.networks import OnnxNetwork
 from limner.detection.search import Search
@@ -29,12 +29,12 @@ _FINDER = "finder.onnx"
 
 # Raise it when the same weights would give other results, so that caches are not reused.
 _METHOD_VERSION = 1
-_QUICK = Search(side=192, scale=0.24, floor=0.25)
-_THOROUGH = Search(side=384, scale=0.48, floor=0.2)
-# The least score of a face, and the least after the scout's look that is worth a closer one.
-_ACCEPTED, _HOPEFUL = 0.5, 0.03
-# The mean expected error, in crop units, that neither raises nor lowers a face's score.
-_EVEN_ERROR = 0.01
+_QUICK = Search(side=160, scale=0.2, floor=0.38)
+_THOROUGH = Search(side=384, scale=0.48, floor=0.25)
+# The evidence at which a face scores a half, and is accepted: for the scout and for "accurate".
+_SCOUT_BAR, _ACCURATE_BAR = 1.5, 3.8
+# The least evidence from the scout that is worth a look by "accurate".
+_HOPEFUL = -3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,18 +116,24 @@ class Detector:
         self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, proposal: Proposal
     ) -> Face | None:
         seen = settle(self._scout, pixels, proposal.crop, 1)
-        score = _score(proposal, seen)
-        # Only the recipe's large network has learnt from the finder's mistakes.
+        evidence, bar = _evidence(proposal, seen), _SCOUT_BAR
+        # A user's own model may never have learnt what is not a face.
         judges = self.path == self.folder / FILES["accurate"]
-        if score < (_HOPEFUL if judges else _ACCEPTED):
+        if evidence < (_HOPEFUL if judges else bar):
             return None
         crop = Crop.around(seen.points)
         if not isinstance(model, OnnxNetwork):
-            return Face(*model.locate(pixels, crop), score)
-        if not (self.is_fast and stays(seen.crop, crop)):
-            seen = settle(model, pixels, crop, 2)
-            score = _score(proposal, seen) if judges else score
-        return self._face(model, pixels, seen, score) if score >= _ACCEPTED else None
+            return Face(*model.locate(pixels, crop), _score(evidence - bar))
+        # The scout was trained on rough crops, so "fast" makes do with its first look.
+        if not (self.is_fast and stays(seen.crop, crop, slack=1.7)):
+            seen = settle(model, pixels, crop, 1)
+            if judges:
+                evidence, bar = _evidence(proposal, seen), _ACCURATE_BAR
+            if evidence < bar:
+                return None
+            if not stays(crop, crop := Crop.around(seen.points)):
+                seen = settle(model, pixels, crop, 1)
+        return self._face(model, pixels, seen, _score(evidence - bar))
 
     def _face(self, model: OnnxNetwork, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
         if not self.is_fast:
@@ -136,11 +142,15 @@ class Detector:
         return Face(points, confidence(seen, points, pixels.shape), score)
 
 
-def _score(proposal: Proposal, seen: Estimate) -> float:
+def _evidence(proposal: Proposal, seen: Estimate) -> float:
     """The finder's and a landmark network's log-odds of a face, less for points that are vague."""
     beliefs = (proposal.score, seen.face)
     odds = sum(math.log((belief + 1e-4) / (1 - belief + 1e-4)) for belief in beliefs)
-    return 1 / (1 + math.exp(-odds) * (float(seen.error.mean()) / _EVEN_ERROR) ** 2)
+    return odds - 3 * math.log(seen.error.mean() / 0.02)
+
+
+def _score(margin: float) -> float:
+    return 1 / (1 + math.exp(-margin))
 
 
 def get_detector(
@@ -163,8 +173,8 @@ def get_detector(
 def _detector(
     folder: Path, name: str | Path, threads: int | None, fit: str | None, _changed: int = 0
 ) -> Detector:
-    check_fit(fit or DEFAULT_FIT)
+    fit = check_fit(fit or (QUICK_FIT if name == FILES["fast"] else DEFAULT_FIT))
     for path in (folder / name, folder / _FINDER, folder / FILES["fast"]):
         if not path.is_file():
             raise ModelError(f"{path}: no such model file")
-    return Detector(folder, folder / name, threads, fit or DEFAULT_FIT)
+    return Detector(folder, folder / name, threads, fit)

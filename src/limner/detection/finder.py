@@ -26,11 +26,9 @@ class Proposal:
 def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
     """`pixels` resized by `scale`, from at least four samples for each new pixel."""
     height, width = (max(round(length * scale), 1) for length in pixels.shape[:2])
-    halvings = min(max(math.ceil(math.log2(0.7 / scale)), 0), 1)
-    pixels = cv2.resize(pixels, (width << halvings, height << halvings))
-    for _ in range(halvings):
-        pixels = halve(pixels)
-    return pixels
+    if scale > 0.35:
+        return cv2.resize(pixels, (width, height))
+    return halve(cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST_EXACT))
 
 
 def propose(network: Network, pixels: np.ndarray, scale: float, floor: float) -> list[Proposal]:

@@ -14,7 +14,7 @@ from limner.markup import MIRROR, OUTER_EYE_CORNERS
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 # Mean expected errors, in crop units: above the first a look is unsure, above the second poor.
-_UNSURE, _POOR = 0.014, 0.03
+_UNSURE, _POOR = 0.02, 0.035
 # A point that is expected to be this share of the eyes' span off has a confidence of a half.
 _HALF_CONFIDENCE = 0.08
 # The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
@@ -32,12 +32,12 @@ def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Esti
     return seen
 
 
-def stays(old: Crop, new: Crop) -> bool:
+def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
     """Whether a look at `new` would add nothing to one at `old`."""
     return (
-        math.hypot(new.x - old.x, new.y - old.y) < _SHIFT * old.side
-        and abs(math.log(new.side / old.side)) < _ZOOM
-        and abs(math.remainder(new.tilt - old.tilt, math.tau)) < _TILT
+        math.hypot(new.x - old.x, new.y - old.y) < slack * _SHIFT * old.side
+        and abs(math.log(new.side / old.side)) < slack * _ZOOM
+        and abs(math.remainder(new.tilt - old.tilt, math.tau)) < slack * _TILT
     )
 
 

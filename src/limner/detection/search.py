@@ -11,7 +11,7 @@ from limner.face import Face
 from limner.geometry.crop import Crop
 
 # The finder is sure of crops from this many of its pixels, and knows them up to some 300.
-_CLEAR = 22
+_CLEAR = 17
 _COARSEST, _FINEST = 200, 3072
 _LEVEL_STEP = 3
 
