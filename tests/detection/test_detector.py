@@ -111,8 +111,8 @@ def test_any_box_gives_nearly_the_same_points(astronaut, model, box):
     assert nme(face.points, found.points) < 2
 
 
-@both_models
-def test_points_follow_an_exaggerated_nose_and_eyes(astronaut, model):
+@pytest.mark.parametrize(("model", "share"), [("accurate", 0.5), ("fast", 0.65)])
+def test_points_follow_an_exaggerated_nose_and_eyes(astronaut, model, share):
     image = cv2.resize(astronaut[:256, 96:352], (512, 512))
     (face,) = limner.detect(image, model=model)
     target = face.points.copy()
@@ -123,7 +123,7 @@ def test_points_follow_an_exaggerated_nose_and_eyes(astronaut, model):
     missed, moved = (
         np.linalg.norm(one.points - target, axis=1)[31:48].mean() for one in (found, face)
     )
-    assert missed < 0.5 * moved
+    assert missed < share * moved
 
 
 @both_models

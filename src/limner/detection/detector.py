@@ -13,7 +13,14 @@ import numpy as np
 from limner.detection.estimation import Estimate, estimate
 from limner.detection.finder import Proposal
 from limner.detection.fitting import DEFAULT_FIT, QUICK_FIT, check_fit, fit_points
-from limner.detection.locating import confidence, frame_face, second_opinion, settle, stays
+from limner.detection.locating import (
+    confidence,
+    first_look,
+    frame_face,
+    second_opinion,
+    settle,
+    stays,
+)
 from limner.detection.networks import OnnxNetwork
 from limner.detection.search import Search
 from limner.errors import ModelError, UsageError
@@ -115,7 +122,7 @@ class Detector:
     def _verify(
         self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, proposal: Proposal
     ) -> Face | None:
-        seen = settle(self._scout, pixels, proposal.crop, 1)
+        seen = first_look(self._scout, pixels, proposal)
         evidence, bar = _evidence(proposal, seen), _SCOUT_BAR
         # A user's own model may never have learnt what is not a face.
         judges = self.path == self.folder / FILES["accurate"]

@@ -26,7 +26,7 @@ _STEPS = {
     "ECpTp:out": (FEATURES, FEATURES["right_brow"].stop),
 }
 FITS = ("E", *_STEPS)
-DEFAULT_FIT = "ECT"
+DEFAULT_FIT = "ECpTp:jaw"
 # For the fast model, which tuning would slow by more than half.
 QUICK_FIT = "EC"
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from limner.detection.estimation import Estimate, estimate
+from limner.detection.finder import Proposal
 from limner.detection.networks import Network
 from limner.face import head_turn
 from limner.geometry.crop import Crop
@@ -13,8 +14,10 @@ from limner.markup import MIRROR, OUTER_EYE_CORNERS
 
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
-# Mean expected errors, in crop units: above the first a look is unsure, above the second poor.
-_UNSURE, _POOR = 0.02, 0.035
+# Mean expected errors, in crop units, above which a look is unsure, poor, or lost.
+_UNSURE, _POOR, _LOST = 0.02, 0.035, 0.05
+# The scout copes with half this tilt, in radians, so three looks cover more than a half turn.
+_TURN = 1.2
 # A point that is expected to be this share of the eyes' span off has a confidence of a half.
 _HALF_CONFIDENCE = 0.08
 # The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
@@ -41,13 +44,23 @@ def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
     )
 
 
+def first_look(scout: Network, pixels: np.ndarray, proposal: Proposal) -> Estimate:
+    """The scout's look at a proposal; turned either way too, if a likely face gives vague points."""
+    seen = settle(scout, pixels, proposal.crop, 1)
+    if proposal.score < 0.5 or seen.error.mean() < _LOST:
+        return seen
+    turned = (replace(proposal.crop, tilt=proposal.crop.tilt + turn) for turn in (-_TURN, _TURN))
+    best = min((settle(scout, pixels, crop, 2) for crop in turned), key=lambda s: s.error.mean())
+    return best if best.error.mean() < 0.6 * seen.error.mean() else seen
+
+
 def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
     """The upright crop of the face in a user's box, however loose or tight, or tilted the head.
 
     Where the scout makes out no face, the box stands as it is.
     """
     best, lowest = box, math.inf
-    for zoom, tilt in ((1, 0), (1, -1.2), (1, 1.2), (0.6, 0), (1.6, 0)):
+    for zoom, tilt in ((1, 0), (1, -_TURN), (1, _TURN), (0.6, 0), (1.6, 0)):
         seen = settle(scout, pixels, replace(box, side=zoom * box.side, tilt=tilt), 4)
         crop, doubt = Crop.around(seen.points), float(seen.error.mean()) / max(seen.face, 1e-6)
         in_box = math.hypot(crop.x - box.x, crop.y - box.y) < 0.4 * max(box.side, crop.side)
@@ -81,7 +94,9 @@ def confidence(seen: Estimate, points: np.ndarray, shape: tuple[int, ...]) -> np
     left, right = OUTER_EYE_CORNERS
     # In a profile the eyes have no span.
     span = max(math.dist(seen.units[left], seen.units[right]), 0.25)
-    in_image = ((points >= -0.5) & (points <= (shape[1] - 0.5, shape[0] - 0.5))).all(axis=1)
+    # The networks draw a point that is off the image towards its edge.
+    rim = 0.01 * seen.crop.side
+    in_image = ((points >= rim - 0.5) & (points <= np.array(shape[1::-1]) - 0.5 - rim)).all(axis=1)
     in_view = in_image * seen.visible
     turn = math.degrees(head_turn(seen.units))
     in_view[_FAR_SIDE if turn > 0 else MIRROR[_FAR_SIDE]] *= np.interp(

@@ -102,12 +102,12 @@ def label(teacher: TorchNetwork, pictures: list[Picture], *, peopled: bool) -> N
     ]
     verdicts = iter(judge(teacher, views))
     for picture in pictures:
-        given = [(mark.crop, next(verdicts)) for mark in picture.faces]
+        given = [(mark, next(verdicts)) for mark in picture.faces]
         proposed = [(crop, next(verdicts)) for crop in picture.unsure]
         picture.faces, picture.unsure, picture.mistakes = [], [], []
-        for crop, verdict in given:
-            confirmed = verdict.trusted and same_face(crop, verdict.mark.crop)
-            mark = verdict.mark if confirmed else Mark(crop)
+        for before, verdict in given:
+            confirmed = verdict.trusted and same_face(before.crop, verdict.mark.crop)
+            mark = verdict.mark if confirmed else before
             if not _repeats(mark.crop, picture):
                 picture.faces.append(mark)
         for crop, verdict in sorted(proposed, key=lambda pair: -pair[1].belief):

@@ -57,15 +57,17 @@ def _landmark_losses(design: Design, raw: Tensors, truth: Tensors) -> Tensors:
 
 
 def _finder_losses(raw: Tensors, truth: Tensors) -> Tensors:
-    """A focal loss on the centres, and L1 on the crops."""
+    """A focal loss on the centres, L1 on the crops' place and size, and L2 on their tilt."""
     centre, weight = truth["centre"], truth["weight"]
     entropy = functional.binary_cross_entropy_with_logits(raw["centre"], centre, reduction="none")
     focal = entropy * (raw["centre"].sigmoid() - centre) ** 2
     faces = (centre * weight).sum().clamp(min=1)
-    miss = (raw["frames"] - truth["frames"]).abs() * truth["frame_weight"]
+    error = (raw["frames"] - truth["frames"]).abs()
+    miss = error * truth["frame_weight"]
     return {
         "centre": 2 * (focal * weight).sum() / faces,
         "place": 4 * miss[..., :2].sum() / faces,
         "side": 2 * miss[..., 2].sum() / faces,
-        "tilt": miss[..., 3:].sum() / faces,
+        # Squared: under L1 the upright majority holds every tilt at zero.
+        "tilt": 5 * (miss * error)[..., 3:].sum() / faces,
     }

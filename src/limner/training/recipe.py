@@ -44,8 +44,9 @@ PLANS = {
         0,
         {
             "draft-finder": Schedule(62_000, 8, 3e-3),
-            "accurate": Schedule(64_000, 16, 2e-3, block_rate=1.5e-4, frozen=2),
-            "fast": Schedule(300_000, 32, 3e-3),
+            "accurate": Schedule(400_000, 192, 2e-3, block_rate=3e-4),
+            "fast": Schedule(700_000, 384, 4e-3),
+            "finder": Schedule(175_000, 96, 3e-3, seed=1),
         },
     ),
     "long": Plan(
@@ -154,9 +155,7 @@ class Recipe:
         return self.train(name, design, samples)
 
     def finder(self) -> Path:
-        """The draft finder, trained on with the teacher's labels if there are any."""
-        if not self.plan.rounds:
-            return self.draft_finder()
+        """The draft finder, trained on with its own mistakes and any faces the teacher added."""
         return self.train(
             "finder",
             self.designs["finder"],

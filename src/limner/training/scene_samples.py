@@ -84,7 +84,7 @@ def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
 
 
 def _tilt(rng: np.random.Generator) -> float:
-    return float(rng.uniform(-1.9, 1.9) if rng.random() < 0.3 else rng.normal(0, 0.15))
+    return float(rng.uniform(-1.9, 1.9) if rng.random() < 0.45 else rng.normal(0, 0.15))
 
 
 def _view(picture: Picture, size: int, rng: np.random.Generator) -> Crop:
