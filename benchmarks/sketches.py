@@ -86,13 +86,16 @@ def report(title, scores, plotted, output):
 
 def variants(options, sets):
     helen = [options.data / "300w/train"]
-    photos, edges, sketches = read_examples(helen, ["edges", "paper"], prefix="helen")
+    styles = "edges", "paper", "pencil"
+    photos, edges, sketches, drawings = read_examples(helen, styles, prefix="helen")
     mixes = {
         "photos": (sketches, 1),
         "photos and edges": (edges, 0.4),
         "sketches alone": (sketches, 0),
         "photos and sketches": (sketches, 0.4),
         **{f"photos and sketches, alpha {alpha}": (sketches, alpha) for alpha in SWEEP},
+        "photos and pencil drawings": (drawings, 0.4),
+        "photos and pencil drawings, alpha 0.8": (drawings, 0.8),
     }
     scores = {}
     for name, (second, alpha) in mixes.items():

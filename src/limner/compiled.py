@@ -4,6 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+# In compiled code, the place of a number's lowest set bit, in one instruction.
+lowest_bit: Any = trailing_zeros
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

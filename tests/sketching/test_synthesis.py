@@ -25,9 +25,19 @@ def test_the_composite_is_the_edge_map_but_for_three_equalised_rectangles(head):
     grey = cv2.cvtColor(head, cv2.COLOR_RGB2GRAY)
     for x, y, width, height, _ in boxes[1:]:
         window = np.s_[y : y + height, x : x + width]
-        np.testing.assert_array_equal(paper[window], cv2.equalizeHist(grey[window]))
+        np.testing.assert_array_equal(paper[window], cv2.equalizeHist(grey)[window])
     x0, y0, x1, y1 = np.rint(bounding_box(MOVED.points[48:])).astype(int)
     assert changed[y0:y1, x0:x1].all()
+
+
+def test_for_training_the_rectangles_vary_and_only_grow(head):
+    tight, one, other = (
+        synthesise(head, [MOVED], style="paper", rng=rng)
+        for rng in (None, np.random.default_rng(0), np.random.default_rng(1))
+    )
+    pasted = tight != synthesise(head, [MOVED], style="edges")
+    assert (one != other).any()
+    np.testing.assert_array_equal(one[pasted], tight[pasted])
 
 
 def test_the_drawing_is_mostly_paper_with_dark_eyes_on_every_face(head):

@@ -42,6 +42,7 @@ def cpr(
     alpha: Annotated[
         float, Option(min=0, max=1, help="The weight of a photo; its sketch has 1 - alpha.")
     ] = 0.6,
+    style: Annotated[str, Option(help="The sketches' style: paper, pencil or edges.")] = "paper",
     stages: Annotated[int, Option(min=1, help="Stages of 50 ferns.")] = 100,
     views: Annotated[
         int | None, Option(min=1, help="Views of each face; by default, about 4 GB of them.")
@@ -60,7 +61,7 @@ def cpr(
 
     start = _begin(output)
     recipe = replace(PAPER if paper else Recipe(), stages=stages)
-    examples = joint_examples(photos, art or (), alpha=alpha)
+    examples = joint_examples(photos, art or (), alpha=alpha, style=style)
     cut = make_views(examples, views, deformed=recipe.deformed, seed=seed)
     train_cascade(cut, recipe, seed=seed).save(output)
     _report(output, f"{len(cut.shapes)} views of {len(examples)} faces and sketches", start)

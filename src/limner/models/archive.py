@@ -13,6 +13,8 @@ from limner.files import StrPath, atomic_path
 
 T = TypeVar("T")
 
+_DAMAGE = (OSError, EOFError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error)
+
 
 def save_arrays(path: StrPath, kind: str, arrays: dict[str, Any]) -> None:
     """Write `arrays`, marked as being of this `kind`."""
@@ -28,7 +30,7 @@ def load_arrays(path: StrPath, kind: str, build: Callable[..., T]) -> T:
         if (found := str(arrays.pop("kind", "unmarked arrays"))) != kind:
             raise ValueError(f"it holds {found}")
         return build(**arrays)
-    except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise ModelError(f"{path} cannot be read as a {kind}: {error}") from error
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, fields
 from functools import cache, cached_property
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from limner.compiled import compiled
+from limner.compiled import compiled, lowest_bit
 from limner.files import StrPath
 from limner.models import MODELS
 from limner.models.archive import load_arrays, require, save_arrays
@@ -133,7 +132,7 @@ def _vote(
                     for row in range(MASK):
                         bits = rim[row]
                         while bits:
-                            flat_votes[np.uint64(corner + row * stride + trailing_zeros(bits))] += 1
+                            flat_votes[np.uint64(corner + row * stride + lowest_bit(bits))] += 1
                             bits &= bits - 1
     return votes
 
@@ -200,7 +199,7 @@ def _sharpen(
             bits = rim[y]
             row = rows[y] & ~bits
             while bits:
-                x = trailing_zeros(bits)
+                x = lowest_bit(bits)
                 at = np.uint32(3 * (corner + y * stride + x))
                 along = colours[at] * (l1 - l0) + colours[at + 1] * (u1 - u0)
                 row |= (along + colours[at + 2] * (v1 - v0) > middle) << x

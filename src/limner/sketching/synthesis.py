@@ -24,6 +24,7 @@ def synthesise(
     style: str = "pencil",
     size: tuple[int, int] | None = None,
     forest: EdgeForest | None = None,
+    rng: np.random.Generator | None = None,
 ) -> np.ndarray:
     """A grey uint8 sketch, dark on white.
 
@@ -33,6 +34,8 @@ def synthesise(
         style: "pencil" for a drawing; "paper" for the composite of Yang, Zou and Patras (2014),
             whose rectangles show; "edges" for the edge map alone.
         size: the sketch's `(width, height)`; by default, that of `pixels`.
+        rng: gives each side of a rectangle its own margin. Without it they lie at one distance
+            from the points, which a model in training learns to read its answers from.
     """
     check_style(style)
     height, width = pixels.shape[:2]
@@ -43,7 +46,8 @@ def synthesise(
         side = min(side, max(2 * max(size), 64))  # or a thumbnail's lines would be too thin to see
     strength = (forest or shipped_forest()).edges(_fit(pixels, side))
     if style == "pencil":
-        sheet = _fit(pixels, np.clip(max(*size, 1.5 * side), side, min(4 * side, LARGEST_SIDE)))
+        finest = max(*size, 1.5 * min(side, max(size)))
+        sheet = _fit(pixels, np.clip(finest, side, min(4 * side, LARGEST_SIDE)))
         shape = sheet.shape[1], sheet.shape[0]
         moved = [face.resized(shape[0] / width, shape[1] / height) for face in faces]
         drawing = draw(sheet, resize(strength, shape), moved, pen=max(shape) / side)
@@ -52,9 +56,9 @@ def synthesise(
     shade = 1 - np.minimum(strength / max(np.percentile(strength, 99.5), 0.2), 1)
     sketch = resize(np.rint(255 * shade).astype(np.uint8), size)
     if style == "paper":
-        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        grey = cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         for face in faces:
-            _paste_features(sketch, grey, face.points)
+            _paste_features(sketch, grey, face.points, rng)
     return sketch
 
 
@@ -83,18 +87,21 @@ def _working_side(side: int, faces: Sequence[Face]) -> float:
     return float(np.clip(side * FACE_SIZE / face_size, FACE_SIZE, min(max(2 * side, 640), 1400)))
 
 
-def _paste_features(sketch: np.ndarray, grey: np.ndarray, points: np.ndarray) -> None:
-    """Replace the rectangles round the eyes and the mouth by the equalised photo."""
+def _paste_features(
+    sketch: np.ndarray, grey: np.ndarray, points: np.ndarray, rng: np.random.Generator | None
+) -> None:
+    """Replace the rectangles round the eyes and the mouth by those of `grey`."""
     x0, y0, x1, y1 = bounding_box(points)
-    margin = 0.04 * max(x1 - x0, y1 - y0)
+    outwards = np.array([-1, -1, 1, 1]) * max(x1 - x0, y1 - y0)
     scale = np.tile(np.divide(sketch.shape[::-1], grey.shape[::-1]), 2)
     for name in ("left_eye", "right_eye", "mouth"):
-        box = np.add(bounding_box(points[FEATURES[name]]), (-margin, -margin, margin, margin))
+        margins = rng.uniform(0.045, 0.15, 4) if rng else 0.045
+        box = margins * outwards + bounding_box(points[FEATURES[name]])
         if np.isfinite(box).all():
             box = np.rint(box + 0.5).clip(0, np.tile(grey.shape[::-1], 2))
             source, target = _window(grey, box), _window(sketch, np.rint(box * scale))
             if source.size and target.size:
-                target[:] = resize(cv2.equalizeHist(source), (target.shape[1], target.shape[0]))
+                target[:] = resize(source, (target.shape[1], target.shape[0]))
 
 
 def _window(image: np.ndarray, box: np.ndarray) -> np.ndarray:

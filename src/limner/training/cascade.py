@@ -86,7 +86,7 @@ class _Trainer:
         self.weights = (views.weights[self.owners] / views.weights.mean()).astype(np.float32)
         self.shapes = _initial_shapes(views.shapes, len(self.owners), rng)
         # Channels are tried as often as the stage before used them, so coarse gives way to fine.
-        self.favour = np.ones(1 if recipe.plain else len(SIDES))
+        self.favour: np.ndarray = np.ones(1 if recipe.plain else len(SIDES))
 
     def add_stage(self, stage: int) -> tuple[np.ndarray, ...]:
         """Fit a stage and move the shapes by it. Gives its part of each array of a `Cascade`."""

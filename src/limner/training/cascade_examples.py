@@ -1,6 +1,7 @@
 """The faces that a cascade is trained on: labelled pictures, and sketches made from them."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from limner.face import Face
 from limner.geometry.crop import Crop
 from limner.images import read_reduced
 from limner.progress import track
-from limner.sketching.synthesis import resize, synthesise
+from limner.sketching.synthesis import check_style, resize, synthesise
 
 # Each face is kept as a square of this many pixels and times its size: room for any view of it.
 SIZE = 192
@@ -69,7 +70,8 @@ def _read(path: Path, face: Face, styles: Sequence[str]) -> list[Example]:
     width, height = (math.ceil(side * SIZE / crop.side) for side in pixels.shape[1::-1])
     points = face.resized(width / pixels.shape[1], height / pixels.shape[0]).points
     images = [resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (width, height))]
-    images += [synthesise(pixels, [face], style=style, size=(width, height)) for style in styles]
+    rng = np.random.default_rng(zlib.crc32(face.points.tobytes()))
+    images += [synthesise(pixels, [face], style=s, size=(width, height), rng=rng) for s in styles]
     return [Example(image, points) for image in images]
 
 
@@ -80,9 +82,10 @@ def mix(photos: Sequence[Example], sketches: Sequence[Example], alpha: float) ->
 
 
 def joint_examples(
-    photos: Sequence[Path], art: Sequence[Path] = (), *, alpha: float
+    photos: Sequence[Path], art: Sequence[Path] = (), *, alpha: float, style: str = "paper"
 ) -> list[Example]:
     """Labelled photos mixed with their sketches, and labelled art, which is not sketched."""
+    check_style(style)
     works = read_examples(art)[0] if art else []
-    kinds = read_examples(photos, ["paper"] if alpha < 1 else [])
+    kinds = read_examples(photos, [style] if alpha < 1 else [])
     return mix(kinds[0], kinds[-1], alpha) + [replace(work, weight=ART_WEIGHT) for work in works]

@@ -77,7 +77,8 @@ def _prepare(photos: Sequence[Segmented]) -> tuple[np.ndarray, list[_View]]:
             channels[top : top + len(own), : own.shape[1]] = own
             for segmentation in segmentations:
                 labels = np.ascontiguousarray(segmentation[:, ::step])
-                distance = cv2.distanceTransform(np.uint8(~boundaries(labels)), cv2.DIST_L2, 3)
+                inner = (~boundaries(labels)).astype(np.uint8)
+                distance = cv2.distanceTransform(inner, cv2.DIST_L2, 3)
                 half = MASK // 2
                 near = distance[half:-half:2, half:-half:2] < half
                 cells = (
@@ -184,12 +185,12 @@ def _best_split(
     lowest, highest = np.full(len(offsets), 510), np.zeros(len(offsets), np.int64)
     for patch, corner in enumerate(corners):
         for row in range(len(offsets)):
-            value = 255 + np.int64(channels[corner + offsets[row, 0]])
-            value -= np.int64(channels[corner + offsets[row, 1]])
-            counts[row, value, classes[patch]] += 1
-            lowest[row], highest[row] = min(lowest[row], value), max(highest[row], value)
-    total, ones = len(classes), np.int64(classes.sum())
-    best, best_row, best_threshold = ones * ones / total + 1e-6, -1, 0
+            level = 255 + np.int64(channels[corner + offsets[row, 0]])
+            level -= np.int64(channels[corner + offsets[row, 1]])
+            counts[row, level, classes[patch]] += 1
+            lowest[row], highest[row] = min(lowest[row], level), max(highest[row], level)
+    total, ones = len(classes), np.count_nonzero(classes)
+    best, best_row, best_threshold = float(ones * ones / total + 1e-6), -1, 0
     for row in range(len(offsets)):
         left = left_ones = 0
         for value in range(lowest[row], highest[row]):
@@ -198,8 +199,8 @@ def _best_split(
             if MIN_LEAF <= left <= total - MIN_LEAF:
                 purity = left_ones**2 / left + (ones - left_ones) ** 2 / (total - left)
                 if purity > best:
-                    best, best_row, best_threshold = purity, row, value - 255
-    return best_row, best_threshold  # type: ignore[return-value]
+                    best, best_row, best_threshold = float(purity), row, value - 255
+    return best_row, best_threshold
 
 
 @compiled
