@@ -36,8 +36,8 @@ _FINDER = "finder.onnx"
 
 # Raise it when the same weights would give other results, so that caches are not reused.
 _METHOD_VERSION = 1
-_QUICK = Search(side=160, scale=0.2, floor=0.38)
-_THOROUGH = Search(side=384, scale=0.48, floor=0.25)
+_QUICK = Search(side=160, scale=0.2, floor=0.38, clear=17)
+_THOROUGH = Search(side=384, scale=0.48, floor=0.25, clear=24)
 # The evidence at which a face scores a half, and is accepted: for the scout and for "accurate".
 _SCOUT_BAR, _ACCURATE_BAR = 1.5, 3.8
 # The least evidence from the scout that is worth a look by "accurate".

@@ -23,7 +23,7 @@ _HALF_CONFIDENCE = 0.08
 # The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
 _FAR_SIDE = np.array([*range(11, 17), *range(23, 27), 35, *range(42, 48), 53, 54, 55, 64])
 # Between these turns, in degrees, they go out of view.
-_TURNING_AWAY = (48, 72)
+_TURNING_AWAY = (45, 66)
 
 
 def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Estimate:

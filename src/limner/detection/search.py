@@ -10,8 +10,7 @@ from limner.detection.networks import Network
 from limner.face import Face
 from limner.geometry.crop import Crop
 
-# The finder is sure of crops from this many of its pixels, and knows them up to some 300.
-_CLEAR = 17
+# The finder knows faces up to some 300 of its pixels, so the last level is at most this long.
 _COARSEST, _FINEST = 200, 3072
 _LEVEL_STEP = 3
 
@@ -24,11 +23,13 @@ class Search:
         side: the image is first seen with this longer side, or more if it is a large one.
         scale: the least scale of that first look.
         floor: the finder's score from which a proposal is checked.
+        clear: a face whose crop has fewer of the finder's pixels calls for a closer look.
     """
 
     side: int
     scale: float
     floor: float
+    clear: int
 
     def run(
         self, finder: Network, pixels: np.ndarray, verify: Callable[[Proposal], Face | None]
@@ -52,7 +53,7 @@ class Search:
                         crops.append(crop)
             # Where one face is barely large enough, others may be smaller still; and a first look
             # that finds nothing may have been too far away.
-            small = any(crop.side * scale < _CLEAR for crop in crops)
+            small = any(crop.side * scale < self.clear for crop in crops)
             closer = (small or (not crops and scale == first)) and 1.3 * scale < finest
             scale = min(2 * scale, finest)
             scales = [scale] if closer else []

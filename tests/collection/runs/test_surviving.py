@@ -39,7 +39,13 @@ def lines_written():
 
 def start_and_wait(command, lines):
     """Start a run, and return once its file has that many lines."""
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    # Tests that a shell runs in the background inherit an ignored Ctrl-C.
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while lines_written() < lines:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.002)
