@@ -45,7 +45,7 @@ def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
 
 
 def first_look(scout: Network, pixels: np.ndarray, proposal: Proposal) -> Estimate:
-    """The scout's look at a proposal; turned either way too, if a likely face gives vague points."""
+    """The scout's look at a proposal; turned either way too, if a likely face looks vague."""
     seen = settle(scout, pixels, proposal.crop, 1)
     if proposal.score < 0.5 or seen.error.mean() < _LOST:
         return seen
