@@ -105,11 +105,9 @@ class FaceSamples:
         else:
             moved, crop = points, self._jitter(Crop.around(points), rng)
             image = crop.cut(pixels, self.size)
-        visible: np.ndarray = (
-            ((points >= 0) & (points < pixels.shape[1::-1])).all(axis=1).astype(np.float32)
-        )
         units = crop.to_units(moved)
-        visible *= ((units > 0) & (units < 1)).all(axis=1)
+        in_view = (points >= 0) & (points < pixels.shape[1::-1]) & (units > 0) & (units < 1)
+        visible = in_view.all(axis=1).astype(np.float32)
         return {
             "image": image, "points": units, "doubt": doubt, "visible": visible,
             "labelled": 1, "face": 1,

@@ -85,7 +85,7 @@ class TransformerFeatures(nn.Module):
             design.backbone, img_size=design.size, depth=design.depth
         )
         self.backbone.norm = nn.Identity()
-        self.summary_width: int = self.backbone.embed_dim
+        self.summary_width = int(self.backbone.pos_embed.shape[-1])
         self.norm = nn.LayerNorm(self.summary_width)
         self.unfold = nn.Linear(self.summary_width, 16 * WIDTH)
         self.smooth = _smooth(WIDTH)
