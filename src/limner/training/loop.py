@@ -100,6 +100,7 @@ def fit(
     styles = _style_bank(samples.styles, device)
     steps = math.ceil(schedule.samples / schedule.batch)
     started = saved = time.monotonic()
+    seen, terms = first * schedule.batch, {}
     batches = _batches(samples, schedule, range(first, steps), device)
     for step, batch in enumerate(track(batches, checkpoint.stem, total=steps - first), first):
         elapsed = spent + time.monotonic() - started
@@ -110,12 +111,13 @@ def fit(
             group["lr"] = group["peak"] * min((step + 1) / min(_WARM_UP * steps + 1, 150), 1 - done)
         torch.manual_seed(schedule.seed << 32 | step)
         terms = _learn(network, optimiser, _augment(batch, styles), batch)
+        seen += schedule.batch
         if step % 500 == 0:
-            _report(f"{checkpoint.stem}: {step * schedule.batch} samples, {elapsed:.0f} s", terms)
+            _report(f"{checkpoint.stem}: {seen} samples, {elapsed:.0f} s", terms)
         if time.monotonic() - saved > CHECKPOINT_SECONDS:
             _save(checkpoint, network, optimiser, settings=settings, step=step + 1, spent=elapsed)
             saved = time.monotonic()
-    _report(f"{checkpoint.stem}: done after {step * schedule.batch} samples", terms)
+    _report(f"{checkpoint.stem}: done after {seen} samples", terms)
     network.eval()
     checkpoint.unlink(missing_ok=True)
 

@@ -81,11 +81,10 @@ class TransformerFeatures(nn.Module):
 
     def __init__(self, design: Design) -> None:
         super().__init__()
-        self.backbone: Any = timm.create_model(
-            design.backbone, img_size=design.size, depth=design.depth
-        )
-        self.backbone.norm = nn.Identity()
-        self.summary_width = int(self.backbone.pos_embed.shape[-1])
+        backbone: Any = timm.create_model(design.backbone, img_size=design.size, depth=design.depth)
+        backbone.norm = nn.Identity()
+        self.backbone = backbone
+        self.summary_width: int = backbone.embed_dim
         self.norm = nn.LayerNorm(self.summary_width)
         self.unfold = nn.Linear(self.summary_width, 16 * WIDTH)
         self.smooth = _smooth(WIDTH)
