@@ -1,5 +1,7 @@
 """Geometric augmentation: give a face the proportions that an artist might."""
 
+from functools import partial
+
 import numpy as np
 
 from limner.geometry.crop import Crop
@@ -14,6 +16,11 @@ _NOSE, _MOUTH = _INDEX[FEATURES["nose"]], _INDEX[FEATURES["mouth"]]
 _CLEARANCE = 0.4
 
 
+def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
+    """A random scale, whose logarithm is uniform."""
+    return float(low * (high / low) ** rng.random())
+
+
 def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """New positions for `(68, 2)` points, to warp the image to by thin-plate spline.
 
@@ -23,9 +30,7 @@ def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     crop = Crop.around(points)
     shape = crop.to_units(points)
 
-    def factor(low: float, high: float) -> float:
-        return float(low * (high / low) ** rng.random())
-
+    factor = partial(log_uniform, rng=rng)
     eye_width = factor(0.75, 1.45)
     eye_scale = np.array([eye_width, eye_width * factor(0.75, 1.45)])
     apart, lower, brow_lift = rng.normal(0, (0.012, 0.012, 0.018))

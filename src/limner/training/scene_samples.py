@@ -12,6 +12,7 @@ import numpy as np
 
 from limner.detection.finder import STRIDE
 from limner.geometry.crop import MARGIN, Crop
+from limner.training.deform import log_uniform
 from limner.training.face_samples import Arrays, Source, T, pick, random_view
 from limner.training.pictures import Mark, Picture
 
@@ -51,7 +52,7 @@ class SceneSamples:
         canvas = _Canvas(size)
         if rng.random() < 0.16:
             pixels, mark = self._portrait(rng)
-            side = mark.crop.side / _log_uniform(0.45, 1.7, rng)
+            side = mark.crop.side / log_uniform(0.45, 1.7, rng)
             x, y = rng.normal((mark.crop.x, mark.crop.y), 0.11 * side).tolist()
             canvas.show(Picture("", pixels, [mark]), Crop(x, y, side, mark.crop.tilt + _tilt(rng)))
         else:
@@ -59,7 +60,7 @@ class SceneSamples:
             picture = pick(pictures, rng)
             canvas.show(picture, _view(picture, size, rng))
             for _ in range(rng.poisson(1.6 * size / 256)):
-                side = _log_uniform(1.3 * _SMALLEST, 0.6 * size, rng)
+                side = log_uniform(1.3 * _SMALLEST, 0.6 * size, rng)
                 target = Crop(rng.uniform(0, size), rng.uniform(0, size), side, _tilt(rng))
                 # Patches without a face are pasted too, or the seam would give faces away.
                 if rng.random() < 0.25:
@@ -79,10 +80,6 @@ def _choose(items: Sequence[T], shares: Sequence[float], rng: np.random.Generato
     return items[bisect(totals, rng.random() * totals[-1])]
 
 
-def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
-    return float(low * (high / low) ** rng.random())
-
-
 def _tilt(rng: np.random.Generator) -> float:
     return float(rng.uniform(-1.9, 1.9) if rng.random() < 0.45 else rng.normal(0, 0.15))
 
@@ -90,7 +87,7 @@ def _tilt(rng: np.random.Generator) -> float:
 def _view(picture: Picture, size: int, rng: np.random.Generator) -> Crop:
     """The part of a scene to show: more often than not, one with a face or a known mistake."""
     height, width = picture.pixels.shape[:2]
-    side = max(height, width) * _log_uniform(0.25, 1.15, rng)
+    side = max(height, width) * log_uniform(0.25, 1.15, rng)
     x, y = (length / 2 + rng.uniform(-0.5, 0.5) * abs(length - side) for length in (width, height))
     subjects = [mark.crop for mark in picture.faces] or picture.mistakes
     if subjects and rng.random() < 0.6:
