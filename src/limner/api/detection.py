@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -99,9 +98,7 @@ def heatmaps(
         raise UsageError(f"face must be one Face, such as detect(image)[0], not {face!r:.60}")
     detector = _detector(model, threads, None)
     scan = read_reduced(image)
-    found = detector.heatmaps(scan.pixels, scan.from_full(face))
-    x, y = scan.points_to_full(np.array([found.crop.x, found.crop.y])).tolist()
-    return replace(found, crop=replace(found.crop, x=x, y=y, side=found.crop.side * scan.step))
+    return detector.heatmaps(scan.pixels, scan.from_full(face)).in_full(scan)
 
 
 def faces_of(

@@ -3,14 +3,14 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from limner.detection.estimation import Estimate, estimate
+from limner.detection.estimation import Estimate, crop_for, estimate
 from limner.detection.finder import Proposal
 from limner.detection.fitting import DEFAULT_FIT, QUICK_FIT, check_fit, fit_points
 from limner.detection.locating import (
@@ -25,17 +25,18 @@ from limner.detection.networks import OnnxNetwork
 from limner.detection.search import Search
 from limner.errors import ModelError, UsageError
 from limner.face import Box, Face
-from limner.geometry.crop import Crop
+from limner.geometry.crop import MARGIN, Crop
 from limner.models import MODELS
 
 if TYPE_CHECKING:
     from limner.detection.cpr import Cascade
+    from limner.images import Reduced
 
 FILES = {"accurate": "accurate.onnx", "fast": "fast.onnx", "cpr": "cpr.npz"}
 _FINDER = "finder.onnx"
 
 # Raise it when the same weights would give other results, so that caches are not reused.
-_METHOD_VERSION = 1
+_METHOD_VERSION = 2
 _QUICK = Search(side=160, scale=0.2, floor=0.38, clear=17)
 _THOROUGH = Search(side=384, scale=0.48, floor=0.25, clear=24)
 # The evidence at which a face scores a half, and is accepted: for the scout and for "accurate".
@@ -54,6 +55,11 @@ class HeatMaps:
 
     maps: np.ndarray
     crop: Crop
+
+    def in_full(self, image: "Reduced") -> "HeatMaps":
+        """Maps that were made from `image.pixels`, placed in the full-size image."""
+        x, y = image.points_to_full(np.array([self.crop.x, self.crop.y])).tolist()
+        return HeatMaps(self.maps, Crop(x, y, self.crop.side * image.step, self.crop.tilt))
 
 
 class Detector:
@@ -110,13 +116,14 @@ class Detector:
         """The network's maps on the upright crop of `face`."""
         if not isinstance(self._model, OnnxNetwork):
             raise UsageError("cascaded pose regression has no heat maps: choose another model")
-        (seen,) = estimate(self._model, [(pixels, Crop.around(face.points))])
+        (seen,) = estimate(self._model, [(pixels, crop_for(self._model, face.points))])
         return HeatMaps(seen.maps, seen.crop)
 
     def _in_box(self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, box: Crop) -> Face:
         if not isinstance(model, OnnxNetwork):
             return Face(*model.locate(pixels, box))
-        seen = settle(model, pixels, frame_face(self._scout, pixels, box), 3)
+        crop = frame_face(self._scout, pixels, box)
+        seen = settle(model, pixels, replace(crop, side=crop.side * model.margin / MARGIN), 3)
         return self._face(model, pixels, seen, seen.face)
 
     def _verify(
@@ -128,9 +135,9 @@ class Detector:
         judges = self.path == self.folder / FILES["accurate"]
         if evidence < (_HOPEFUL if judges else bar):
             return None
-        crop = Crop.around(seen.points)
         if not isinstance(model, OnnxNetwork):
-            return Face(*model.locate(pixels, crop), _score(evidence - bar))
+            return Face(*model.locate(pixels, Crop.around(seen.points)), _score(evidence - bar))
+        crop = crop_for(model, seen.points)
         # The scout was trained on rough crops, so "fast" makes do with its first look.
         if not (self.is_fast and stays(seen.crop, crop, slack=1.7)):
             seen = settle(model, pixels, crop, 1)
@@ -138,7 +145,7 @@ class Detector:
                 evidence, bar = _evidence(proposal, seen), _ACCURATE_BAR
             if evidence < bar:
                 return None
-            if not stays(crop, crop := Crop.around(seen.points)):
+            if not stays(crop, crop := crop_for(model, seen.points)):
                 seen = settle(model, pixels, crop, 1)
         return self._face(model, pixels, seen, _score(evidence - bar))
 

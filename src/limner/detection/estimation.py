@@ -38,6 +38,11 @@ class Estimate:
         return self.crop.to_image(self.units)
 
 
+def crop_for(network: Network, points: np.ndarray) -> Crop:
+    """The crop in which `network` sees the face with these points best."""
+    return Crop.around(points, margin=network.margin)
+
+
 def estimate(
     network: Network, views: Sequence[tuple[np.ndarray, Crop]], *, mirrored: bool = False
 ) -> list[Estimate]:

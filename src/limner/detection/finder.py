@@ -23,7 +23,7 @@ class Proposal:
     score: float
 
 
-def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
+def _rescale(pixels: np.ndarray, scale: float) -> np.ndarray:
     """`pixels` resized by `scale`, from at least four samples for each new pixel."""
     height, width = (max(round(length * scale), 1) for length in pixels.shape[:2])
     if scale > 0.35:
@@ -33,7 +33,7 @@ def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
 
 def propose(network: Network, pixels: np.ndarray, scale: float, floor: float) -> list[Proposal]:
     """The peaks above `floor` that the finder sees in `pixels` resized by `scale`."""
-    small = shrink(pixels, scale)
+    small = _rescale(pixels, scale)
     height, width = small.shape[:2]
     padded = cv2.copyMakeBorder(
         small, 0, -height % _MULTIPLE, 0, -width % _MULTIPLE, cv2.BORDER_CONSTANT, value=OUTSIDE

@@ -93,11 +93,12 @@ def fit_points(
             for name, part in parts.items()
         ]
     )
-    shape = corrected
-    for side in PATCH_SIDES if tuned else ():
-        centroids, _ = _mean_shift(maps, shape, constants.window * widths, side)
-        shape = models[WHOLE_FACE].explain(centroids, variance, detail=constants.detail)
-    corrected[:tuned] = shape[:tuned]
+    if tuned:
+        explain = models[WHOLE_FACE].explainer(corrected, variance, detail=constants.detail)
+        shape = corrected
+        for side in PATCH_SIDES:
+            shape = explain(_mean_shift(maps, shape, constants.window * widths, side)[0])
+        corrected[:tuned] = shape[:tuned]
     return corrected
 
 
@@ -152,13 +153,13 @@ def _mean_shift(
 
     A point whose patch is empty stays where it is.
     """
-    cells = (np.arange(maps.shape[-1], dtype=np.float32) + 0.5) / maps.shape[-1]
-    offsets = cells - points[..., None].astype(np.float32)
+    count = maps.shape[-1]
+    offsets = (np.arange(count, dtype=np.float32) + 0.5) / count - points[..., None].astype("f4")
+    factors = np.empty((len(points), 2, 2, count), np.float32)
+    kernel = np.exp(np.maximum(offsets**2 * (-0.5 / variance).astype("f4")[:, None, None], -30))
     # A patch is only a few cells wide, so a cell on its edge counts by the part inside.
-    inside = np.clip((side / 2 - np.abs(offsets)) * len(cells) + 0.5, 0, 1)
-    exponents = offsets**2 / (-2 * variance[:, None, None].astype(np.float32))
-    kernel = inside * np.exp(np.maximum(exponents, -30))
-    factors = np.stack([kernel, kernel * offsets], axis=2)
+    kernel *= (float(side) / 2 * count + 0.5 - count * np.abs(offsets)).clip(0, 1)
+    factors[:, :, 0], factors[:, :, 1] = kernel, kernel * offsets
     moments = factors[:, 1] @ maps @ factors[:, 0].swapaxes(1, 2)
     mass = moments[:, 0, 0]
     return points + moments[:, (0, 1), (1, 0)] / (mass[:, None] + 1e-12), mass

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from limner.detection.estimation import Estimate, estimate
+from limner.detection.estimation import Estimate, crop_for, estimate
 from limner.detection.finder import Proposal
 from limner.detection.networks import Network
 from limner.face import head_turn
@@ -30,7 +30,7 @@ def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Esti
     """Look at `crop`, then at the crop of the points seen, until it stays or `looks` are spent."""
     for remaining in reversed(range(looks)):
         (seen,) = estimate(network, [(pixels, crop)])
-        if not remaining or stays(crop, crop := Crop.around(seen.points)):
+        if not remaining or stays(crop, crop := crop_for(network, seen.points)):
             break
     return seen
 

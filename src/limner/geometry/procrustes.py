@@ -3,6 +3,24 @@
 import numpy as np
 
 
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """`(..., 2)` points as `(...)` numbers x + iy."""
+    return np.ascontiguousarray(points, float).view(complex)[..., 0]
+
+
+def fit_complex(
+    source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`fit_similarity` for `(..., N)` complex points: the factor, and the shift after it."""
+    share = np.ones(source.shape[-1]) if weights is None else weights
+    share = share / share.sum(axis=-1, keepdims=True)
+    source_centre, target_centre = np.vecdot(share, source), np.vecdot(share, target)
+    centred = source - source_centre[..., None]
+    weighted = share * centred
+    turn = np.vecdot(weighted, target) / np.maximum(np.vecdot(weighted, centred).real, 1e-30)
+    return turn, target_centre - turn * source_centre
+
+
 def fit_similarity(
     source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
@@ -15,14 +33,8 @@ def fit_similarity(
     Returns:
         `(..., 2, 3)` matrices, as `transform` and OpenCV take them.
     """
-    start, end = (points[..., 0] + 1j * points[..., 1] for points in (source, target))
-    share = np.ones(start.shape[-1]) if weights is None else weights
-    share = share / share.sum(axis=-1, keepdims=True)
-    start_centre, end_centre = (share * start).sum(axis=-1), (share * end).sum(axis=-1)
-    start, end = start - start_centre[..., None], end - end_centre[..., None]
-    variance = (share * np.abs(start) ** 2).sum(axis=-1)
-    turn = (share * start.conj() * end).sum(axis=-1) / np.maximum(variance, 1e-30)
-    columns = np.stack([turn, 1j * turn, end_centre - turn * start_centre], axis=-1)
+    turn, shift = fit_complex(as_complex(source), as_complex(target), weights)
+    columns = np.stack([turn, 1j * turn, shift], axis=-1)
     return np.stack([columns.real, columns.imag], axis=-2)
 
 

@@ -1,12 +1,13 @@
 """Point distribution models (Cootes et al. 1995): a similarity transform and a PCA of shapes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from limner.geometry.procrustes import align_all, fit_similarity
+from limner.geometry.procrustes import align_all, as_complex, fit_complex
 from limner.models.archive import load_arrays, save_arrays
 
 FILE_KIND = "set of shape models, version 1"
@@ -49,40 +50,50 @@ class ShapeModel:
             detail: how far a true point may lie off the model, as a multiple of `noise`. At 0 the
                 result is a shape of the model; above it, the surer a point, the less it moves.
         """
-        turn = fit_similarity(self.mean, points, 1 / variance)[:, :2]
-        free = detail * self.noise * (turn[:, 0] ** 2).sum()
-        shape = _most_likely(self._basis(turn), points, variance + free, pose_precision=0.0)
-        return shape + (points - shape) * (free / (free + variance))[:, None]
+        return self.explainer(points, variance, detail=detail)(points)
+
+    def explainer(
+        self, posed: np.ndarray, variance: np.ndarray, *, detail: float = 0.0
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """`explain`, made ready for any points with about the size and tilt of `posed`."""
+        turn = self._turn(posed, 1 / variance)
+        free = detail * float(self.noise) * abs(turn) ** 2
+        most_likely = self._solver(turn, variance + free, pose_precision=0.0)
+        kept = (free / (free + variance))[:, None]
+        return lambda points: kept * points + (1 - kept) * most_likely(points)
 
     def follow(self, shape: np.ndarray, targets: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """`shape`, bent towards `targets` in the ways that shapes of this model vary.
 
         Both are `(N, 2)`. A point whose `variance` is infinite follows the others.
         """
-        turn = fit_similarity(self.mean, shape)[:, :2]
         # A feature is shifted freely, but turned or scaled only by about a fifth.
-        pose_precision = np.array([0.0, 0.0, 25.0, 25.0])
-        return shape + _most_likely(self._basis(turn), targets - shape, variance, pose_precision)
+        most_likely = self._solver(self._turn(shape), variance, pose_precision=25.0)
+        return shape + most_likely(targets - shape)
 
-    def _basis(self, turn: np.ndarray) -> np.ndarray:
-        """`(4 + K, N, 2)`: two shifts, scaling, turning, then the modes, as `turn` poses them."""
-        basis = np.zeros((4 + len(self.modes), *self.mean.shape))
-        basis[2], basis[3], basis[4:] = self.mean, self.mean[:, ::-1] * (-1, 1), self.modes
-        basis = basis @ turn.T
-        basis[0, :, 0] = basis[1, :, 1] = 1
-        return basis
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        """`(4 + K, N)` complex: two shifts, scaling, turning, then the modes."""
+        mean, ones = as_complex(self.mean), np.ones(len(self.mean))
+        return np.vstack([ones, 1j * ones, mean, 1j * mean, as_complex(self.modes)])
 
+    def _turn(self, points: np.ndarray, weights: np.ndarray | None = None) -> complex:
+        turn, _ = fit_complex(self._basis[2], as_complex(points), weights)
+        return complex(turn)
 
-def _most_likely(
-    basis: np.ndarray, targets: np.ndarray, variance: np.ndarray, pose_precision: np.ndarray | float
-) -> np.ndarray:
-    """J p, with p = (J'WJ + L)^-1 J'W x: the paper's weighted, regularised least squares."""
-    rows = basis.reshape(len(basis), -1)
-    weighted = rows / variance.repeat(2)
-    prior = np.ones(len(rows))
-    prior[:4] = pose_precision + 1e-6
-    parameters = np.linalg.solve(weighted @ rows.T + np.diag(prior), weighted @ targets.ravel())
-    return (parameters @ rows).reshape(-1, 2)
+    def _solver(
+        self, turn: complex, variance: np.ndarray, pose_precision: float
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """From x to J p, with p = (J'WJ + L)^-1 J'W x: the paper's regularised least squares."""
+        basis = self._basis * turn
+        basis[:2] = self._basis[:2]
+        rows = basis.view(float)
+        weighted = rows / variance.repeat(2)
+        normal = weighted @ rows.T
+        prior = np.ones(len(rows))
+        prior[:2], prior[2:4] = 1e-6, pose_precision + 1e-6
+        normal.flat[:: len(rows) + 1] += prior
+        return lambda x: (np.linalg.solve(normal, weighted @ x.ravel()) @ rows).reshape(-1, 2)
 
 
 def save_shape_models(path: Path, models: Mapping[str, ShapeModel]) -> None:

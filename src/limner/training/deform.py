@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from limner.geometry.crop import Crop
 from limner.markup import FEATURES, N_POINTS
@@ -11,9 +12,13 @@ _INDEX = np.arange(N_POINTS)
 _EYES = [_INDEX[FEATURES[name]] for name in ("left_eye", "right_eye")]
 _BROWS = [_INDEX[FEATURES[name]] for name in ("left_brow", "right_brow")]
 _NOSE, _MOUTH = _INDEX[FEATURES["nose"]], _INDEX[FEATURES["mouth"]]
+_CHIN = _INDEX[7:10]
+# Each half of the jaw, and the bridge of the nose.
+_UNMARKED = (_INDEX[:9], _INDEX[8:17], _INDEX[27:31])
 
 # A step must leave at least this share of the way between any two points.
 _CLEARANCE = 0.4
+_CARICATURED = 0.4
 
 
 def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
@@ -41,7 +46,36 @@ def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         _move(shape, eye, eye_scale / eye_width**0.5, (0, 0))
     _move(shape, _MOUTH, (factor(0.6, 1.45), factor(0.65, 1.45)), rng.normal(0, (0.01, 0.018)))
     _move(shape, _NOSE, (factor(0.6, 1.6), factor(0.75, 1.3)), rng.normal(0, 0.01, 2))
+    if rng.random() < _CARICATURED:
+        shape = _swell(shape, rng)
     return crop.to_image(_stretch_head(shape, rng))
+
+
+def respace(moved: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """`moved`, with the jaw's and the bridge's points slid along them to the spacing of `points`.
+
+    People space these by eye, as no feature marks their places; a warp leaves them bunched.
+    """
+    result = moved.copy()
+    for line in _UNMARKED:
+        before, after = (_distances_along(shape[line]) for shape in (points, moved))
+        result[line] = CubicSpline(after, moved[line])(before * after[-1] / before[-1])
+    return result
+
+
+def _distances_along(line: np.ndarray) -> np.ndarray:
+    steps = np.linalg.norm(np.diff(line, axis=0), axis=1) + 1e-6
+    return np.concatenate([[0], np.cumsum(steps)])
+
+
+def _swell(shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Magnify the mouth, nose or chin with all that is round it, as a caricaturist does."""
+    for feature, reach in ((_MOUTH, 0.2), (_NOSE, 0.14), (_CHIN, 0.2)):
+        if rng.random() < 0.5:
+            offsets = shape - shape[feature].mean(axis=0)
+            nearness = np.exp(-(offsets**2).sum(axis=1, keepdims=True) / (2 * reach**2))
+            shape = shape + offsets * nearness * rng.uniform(-0.2, 0.8, 2)
+    return shape
 
 
 def _move(shape: np.ndarray, feature: np.ndarray, scale: object, shift: object) -> None:

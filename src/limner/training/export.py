@@ -39,7 +39,9 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
         model = _trace(network)
         onnx.save(model, work)
         if design.depth:
-            quantization.quantize_dynamic(work, work, ["MatMul"], **_WEIGHTS)
+            quantization.quantize_dynamic(
+                work, work, ["MatMul"], nodes_to_exclude=_head_nodes(model), **_WEIGHTS
+            )
         elif calibration:
             quantization.quantize_static(
                 work,
@@ -150,7 +152,7 @@ def _places_of_weights(network: nn.Module, model: onnx.ModelProto) -> dict[str, 
 
 
 def _head_nodes(model: onnx.ModelProto) -> list[str]:
-    """The last convolutions and all that follows them: these need the digits of floats."""
+    """The last convolutions, and all that leads to no other: these need the digits of floats."""
     feeds_convolution: set[str] = set()
     head = []
     for node in reversed(model.graph.node):

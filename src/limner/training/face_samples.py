@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from limner.detection.finder import same_face
-from limner.geometry.crop import OUTSIDE, Crop, halve
+from limner.geometry.crop import MARGIN, OUTSIDE, Crop, halve
 from limner.geometry.spline import Spline
 from limner.markup import MIRROR, N_POINTS
-from limner.training.deform import deform
+from limner.training.deform import deform, respace
 from limner.training.pictures import Mark, Picture, inside
 
 Arrays = dict[str, np.ndarray]
@@ -47,6 +47,8 @@ class FaceSamples:
         negatives: the share of samples that are not faces.
         geometry: the share of faces that are deformed.
         rough: the share of crops that are as far off as a user's box may be.
+        hidden: the share of crops that are partly covered or cut off.
+        margin: the network's, as in `Design`.
     """
 
     size: int
@@ -57,6 +59,8 @@ class FaceSamples:
     negatives: float = 0.12
     geometry: float = 0.6
     rough: float = 0.15
+    hidden: float = 0.2
+    margin: float = MARGIN
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and the losses' targets."""
@@ -88,9 +92,12 @@ class FaceSamples:
         return batch
 
     def _jitter(self, crop: Crop, rng: np.random.Generator) -> Crop:
-        shift, zoom, tilt = (0.07, 0.24, 0.36) if rng.random() < self.rough else (0.028, 0.08, 0.13)
+        # The tighter the crop, the less it may stray before points fall outside.
+        room = (self.margin - 0.9) / (MARGIN - 0.9)
+        close = (0.028 * room, 0.08 * room, 0.13 * room)
+        shift, zoom, tilt = (0.07, 0.24, 0.36) if rng.random() < self.rough else close
         dx, dy, growth, turn = rng.standard_normal(4).clip(-2.2, 2.2).tolist()
-        side = crop.side * math.exp(zoom * (growth + 0.3))
+        side = crop.side * self.margin / MARGIN * math.exp(zoom * (growth + 0.3))
         return Crop(
             crop.x + shift * dx * side, crop.y + shift * dy * side, side, crop.tilt + tilt * turn
         )
@@ -102,6 +109,7 @@ class FaceSamples:
             moved = deform(points, rng)
             crop = self._jitter(Crop.around(moved), rng)
             image = self._warped_cut(pixels, Spline.fit(moved, points, smoothing=1e-4), crop)
+            moved = respace(moved, points)
         else:
             moved, crop = points, self._jitter(Crop.around(points), rng)
             image = crop.cut(pixels, self.size)
@@ -147,11 +155,11 @@ class FaceSamples:
 
     def _degrade(self, sample: dict, rng: np.random.Generator) -> None:
         """Hide a part of the crop, or lower its resolution."""
-        image, kind = sample["image"], rng.random()
-        if kind < 0.2:
+        image, kind = sample["image"], rng.random() / self.hidden
+        if kind < 1:
             mask = np.zeros(image.shape[:2], np.uint8)
             angle = rng.uniform(0, 2 * math.pi)
-            if kind < 0.13 and self.styles:
+            if kind < 0.65 and self.styles:
                 cover = random_view(self.styles, self.size, rng)
                 outline = (rng.uniform(0.1, 0.9, 2), rng.uniform(0.15, 0.7, 2))
             else:
@@ -161,7 +169,7 @@ class FaceSamples:
                 outline = (0.5 + outward * rng.uniform(1.05, 1.4), np.array([2.0, 3.0]))
             centre, axes = ((part * self.size).tolist() for part in outline)
             shape = (centre, axes, math.degrees(angle))
-            if kind < 0.07:
+            if kind < 0.35:
                 cv2.ellipse(mask, shape, (1,), -1)
             else:
                 cv2.fillConvexPoly(mask, cv2.boxPoints(shape).astype(np.int32), (1,))

@@ -18,8 +18,9 @@ def finetune(labelled: Path, model: Path, output: Path, *, samples: int, seed: i
     faces = faces_in(load_labelled(labelled))
     if not faces:
         raise NoFaceError(f"{labelled} has no face with all 68 points")
-    mix = FaceSamples(network.design.size, [Source(faces, 1)], [], negatives=0.06, geometry=0.4)
-    frozen = network.design.depth // 2
+    design, sources = network.design, [Source(faces, 1)]
+    mix = FaceSamples(design.size, sources, [], negatives=0.06, geometry=0.4, margin=design.margin)
+    frozen = design.depth // 2
     schedule = Schedule(samples, _BATCH, 1e-4, 2e-5, frozen, keep_statistics=True, seed=seed)
     fit(network, mix, schedule, output.with_suffix(".checkpoint"))
     export(network, output)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from limner.detection.estimation import estimate
+from limner.detection.estimation import crop_for, estimate
 from limner.detection.finder import distinct, propose, same_face
 from limner.detection.networks import Network
 from limner.geometry.crop import Crop
@@ -29,7 +29,7 @@ class TorchNetwork:
     def __init__(self, network: Landmarks | Finder) -> None:
         self.device = best_device()
         self.deployed = Deployed(network).to(self.device).eval()
-        self.size = network.design.size
+        self.size, self.margin = network.design.size, network.design.margin
 
     @torch.inference_mode()
     def run(self, images: Sequence[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
@@ -69,7 +69,7 @@ def judge(teacher: TorchNetwork, views: list[tuple[np.ndarray, Crop]]) -> list[V
         batch = views[start : start + _BATCH]
         first = estimate(teacher, batch)
         hopeful = [index for index, look in enumerate(first) if look.face > _WRONG / 4]
-        crops = [(batch[index][0], Crop.around(first[index].points)) for index in hopeful]
+        crops = [(batch[index][0], crop_for(teacher, first[index].points)) for index in hopeful]
         wider = [(pixels, replace(crop, side=1.12 * crop.side)) for pixels, crop in crops]
         opinions = [
             estimate(teacher, each, mirrored=flip)

@@ -166,7 +166,7 @@ def _optimiser(network: Landmarks | Finder, schedule: Schedule) -> torch.optim.A
             for (rate, decay), parameters in groups.items()
         ],
         betas=(0.9, 0.98),
-        fused=best_device().type == "cuda",
+        fused=True,
     )
 
 

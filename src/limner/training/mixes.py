@@ -81,6 +81,15 @@ def face_samples(library: Library, size: int, *, art_points: bool = True) -> Fac
     return FaceSamples(size, sources, library[STYLES], scenes + library[STYLES], mistakes)
 
 
+def polishing_samples(library: Library, size: int, margin: float) -> FaceSamples:
+    """The mix for the end of training: closer, clearer crops, with most points placed by people."""
+    mix = face_samples(library, size)
+    photos, *others = mix.sources
+    sources = [replace(photos, share=1.1, texture=0.35), *others]
+    shares = {"negatives": 0.06, "geometry": 0.5, "rough": 0.06, "hidden": 0.1}
+    return replace(mix, sources=sources, margin=margin, **shares)  # type: ignore[arg-type]
+
+
 def scene_samples(library: Library) -> SceneSamples:
     """The finder's mix."""
     scenes = [(library[folder], share) for folder, share in _BACKDROPS.items() if library[folder]]

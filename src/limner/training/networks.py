@@ -12,6 +12,7 @@ from timm.models.vision_transformer import checkpoint_filter_fn
 from torch import Tensor, nn
 from torch.nn import functional
 
+from limner.geometry.crop import MARGIN
 from limner.markup import N_POINTS
 
 # One mean and scale for all channels, so that an int8 graph can take the pixels as they are.
@@ -29,6 +30,7 @@ class Design:
         depth: how many of a transformer's blocks are kept; 0 for the CNN.
         spatial_transformer: move the heat maps by a predicted affine map, as the paper does.
         loss: "softmax" (distance and cross-entropy), or "l2" against the paper's Gaussians.
+        margin: the crop's side, as a multiple of the longer side of the points' box.
     """
 
     backbone: str
@@ -36,6 +38,7 @@ class Design:
     depth: int = 0
     spatial_transformer: bool = False
     loss: str = "softmax"
+    margin: float = MARGIN
 
 
 _MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"

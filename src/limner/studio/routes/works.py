@@ -1,7 +1,6 @@
 """One image: its pixels, its faces, and corrections to them."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -185,5 +184,5 @@ def _heat(gallery: Gallery, item: Item, points: bytes) -> HeatMaps | None:
     with suppress(UsageError):
         image = gallery.image(item)
         found = heatmaps(image.pixels, image.from_full(face), model=gallery.model)
-        return replace(found, crop=Crop.around(face.points))
+        return found.in_full(image)
     return None
