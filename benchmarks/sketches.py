@@ -14,7 +14,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tables import table
+from scipy.stats import bootstrap
+from tables import publish, table
 
 import limner
 from limner.collection.labelled import read_labelled
@@ -25,11 +26,12 @@ from limner.evaluation.plots import landmark_errors
 from limner.geometry.crop import Crop
 from limner.models import MODELS
 from limner.training.cascade import PAPER, train_cascade
-from limner.training.cascade_examples import mix, read_examples
+from limner.training.cascade_examples import SKETCH_STYLES, mix, read_examples
 from limner.training.cascade_views import make_views
 
 LINE_ART = ("Comics", "Israhel_van_Meckenem", "Roy_Lichtenstein", "Utagawa_Kunisada")
-SWEEP = (0.2, 0.6, 0.8)
+SWEEP = (0.2, 0.4, 0.6, 0.8)
+JOINT = "photos, composites and tonal sketches, alpha 0.6"
 
 
 def read_sets(data):
@@ -75,27 +77,25 @@ def score(locate, sets):
     return {name: evaluation(faces) for name, faces in sets.items()}
 
 
-def report(title, scores, plotted, output):
+def report(title, scores, plotted, options):
     sets = list(scores[plotted[0]])
     rows = [[name, *(own[each].nme for each in sets)] for name, own in scores.items()]
-    print(table(f"{title}: NME, % of the inter-ocular length", ["", *sets], rows))
+    publish(table(title, ["", *sets], rows), options.docs and options.docs / "sketches.md")
     for each in sets:
         figure = landmark_errors({name: scores[name][each] for name in plotted})
-        save_figure(figure, output / f"{title}-{each.replace(' ', '-')}.png".lower())
+        name = f"{title.split()[0]}-{each.replace(' ', '-')}.png".lower()
+        save_figure(figure, options.output / name)
 
 
 def variants(options, sets):
-    helen = [options.data / "300w/train"]
-    styles = "edges", "paper", "pencil"
-    photos, edges, sketches, drawings = read_examples(helen, styles, prefix="helen")
+    helen, styles = [options.data / "300w/train"], (["edges"], ["paper"], SKETCH_STYLES)
+    photos, edges, composites, both = read_examples(helen, styles, prefix="helen")
     mixes = {
-        "photos": (sketches, 1),
-        "photos and edges": (edges, 0.4),
-        "sketches alone": (sketches, 0),
-        "photos and sketches": (sketches, 0.4),
-        **{f"photos and sketches, alpha {alpha}": (sketches, alpha) for alpha in SWEEP},
-        "photos and pencil drawings": (drawings, 0.4),
-        "photos and pencil drawings, alpha 0.8": (drawings, 0.8),
+        "photos": ([], 1),
+        "photos and edges, alpha 0.4": (edges, 0.4),
+        "composites alone": (composites, 0),
+        **{f"photos and composites, alpha {alpha}": (composites, alpha) for alpha in SWEEP},
+        **{f"photos, composites and tonal sketches, alpha {a}": (both, a) for a in SWEEP[1:]},
     }
     scores = {}
     for name, (second, alpha) in mixes.items():
@@ -104,7 +104,11 @@ def variants(options, sets):
         cascade = train_cascade(make_views(mix(photos, second, alpha), 2), recipe)
         scores[name] = score(with_cascade(cascade), sets)
         print(f"{name}: {scores[name]['sketches'].nme:.2f} on sketches", flush=True)
-    report("Variants", scores, list(mixes)[:4], options.output)
+    plotted = [*list(mixes)[:3], "photos and composites, alpha 0.4", JOINT]
+    report("Variants trained on Helen", scores, plotted, options)
+    gains = scores["photos"]["sketches"].errors - scores[JOINT]["sketches"].errors
+    low, high = bootstrap([gains], np.mean, rng=0).confidence_interval
+    print(f"{JOINT}: {gains.mean():.2f} better than photos; 95% interval {low:.2f} to {high:.2f}")
 
 
 def models(options, sets):
@@ -113,7 +117,7 @@ def models(options, sets):
         locators["dlib"] = lambda faces: [limner.Face(p) for p, _ in run_dlib(options, faces)]
     locators |= {model: with_network(model) for model in options.networks}
     scores = {name: score(locate, sets) for name, locate in locators.items()}
-    report("Models", scores, list(scores), options.output)
+    report("Models compared", scores, list(scores), options)
     for name, own in scores["cpr"].items():
         print(f"cpr's confidence against error, {name}: {own.summary()['confidence_correlation']}")
 
@@ -138,6 +142,7 @@ def main():
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--output", type=Path, default=Path("runs/sketches"), help="for plots")
+    parser.add_argument("--docs", type=Path, help="the docs folder, to be brought up to date")
     parser.add_argument("--stages", type=int, default=PAPER.stages, help="of each variant")
     parser.add_argument("--cascade", type=Path, default=MODELS / "cpr.npz")
     parser.add_argument("--networks", nargs="*", default=["fast", "accurate"])

@@ -40,6 +40,15 @@ def test_for_training_the_rectangles_vary_and_only_grow(head):
     np.testing.assert_array_equal(one[pasted], tight[pasted])
 
 
+def test_a_tonal_sketch_does_not_show_where_the_points_are(head):
+    nudged = MOVED.points.copy()
+    nudged[36:68] += 3
+    one, other = (synthesise(head, [face], style="tonal") for face in (MOVED, Face(nudged)))
+    np.testing.assert_array_equal(one, other)
+    brow, cheek = (np.rint(MOVED.points[at].mean(axis=0)).astype(int) for at in ([19], [2, 31]))
+    assert one[brow[1] - 4 : brow[1] + 5, brow[0]].min() < 180 < 220 < one[cheek[1], cheek[0]]
+
+
 def test_the_drawing_is_mostly_paper_with_dark_eyes_on_every_face(head):
     twins, faces = np.hstack([head, head]), [MOVED, Face(MOVED.points + np.array([190, 0]))]
     drawing = synthesise(twins, faces)
@@ -65,7 +74,7 @@ def test_any_size_is_kept_and_a_blank_stays_blank(shape, style):
     assert drawing.min() > 240
 
 
-@pytest.mark.parametrize("style", ["pencil", "paper"])
+@pytest.mark.parametrize("style", ["pencil", "paper", "tonal"])
 def test_faces_cut_off_unlabelled_or_collapsed_are_borne(head, style):
     eyeless = MOVED.points.copy()
     eyeless[17:48] = np.nan

@@ -77,7 +77,7 @@ def few(data, tmp_path):
 
 @pytest.mark.parametrize(("alpha", "weights"), [(0.4, {0.4, 0.6}), (1, {1}), (0, {1})])
 def test_alpha_weighs_photos_against_their_sketches(few, alpha, weights):
-    examples = joint_examples([few], alpha=alpha)
+    examples = joint_examples([few], alpha=alpha, styles=["edges"])
     assert len(examples) == 8 * len(weights)
     assert {example.weight for example in examples} == weights
     on_paper = [example.weight for example in examples if np.median(example.pixels) > 225]

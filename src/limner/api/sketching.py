@@ -33,7 +33,8 @@ def sketch(
     Args:
         image: a path, the bytes of a file, a PIL image or an RGB array.
         style: "pencil" for a drawing; "paper" for the composite of Yang, Zou and Patras (2014),
-            with its visible rectangles; "edges" for the edge map alone.
+            with its visible rectangles; "edges" for the edge map alone; "tonal" for the edge map
+            with the photo's own dark lines and tones.
         faces: the photo's faces; by default those of its landmark file, else those detected.
         redetect: ignore a landmark file.
         model: the detector, as for `detect`.

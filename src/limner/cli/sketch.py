@@ -15,7 +15,7 @@ def command(
     photos: Annotated[list[Path], Argument(help="A photo; or several, folders or globs.")],
     output: Annotated[Path, Option("--output", "-o", help="An image; for many photos, a folder.")],
     style: Annotated[
-        str, Option(help="pencil, paper (the paper's composite, with rectangles) or edges.")
+        str, Option(help="pencil, paper (the paper's composite, with rectangles), edges or tonal.")
     ] = "pencil",
     suffix: Annotated[str, Option(help="The kind of image to write in a folder.")] = "png",
     landmarks: Annotated[

@@ -42,13 +42,16 @@ def cpr(
     alpha: Annotated[
         float, Option(min=0, max=1, help="The weight of a photo; its sketch has 1 - alpha.")
     ] = 0.6,
-    style: Annotated[str, Option(help="The sketches' style: paper, pencil or edges.")] = "paper",
+    style: Annotated[
+        list[str] | None,
+        Option(help="A style of `limner sketch`; several take turns. Default: paper and tonal."),
+    ] = None,
     stages: Annotated[int, Option(min=1, help="Stages of 50 ferns.")] = 100,
     views: Annotated[
         int | None, Option(min=1, help="Views of each face; by default, about 4 GB of them.")
     ] = None,
     paper: Annotated[
-        bool, Option("--paper", help="Use grey pixels alone and no deformed faces, as the paper.")
+        bool, Option("--paper", help="Use the paper's pixels, stages and composites alone.")
     ] = False,
     seed: Seed = 0,
 ) -> None:
@@ -56,12 +59,13 @@ def cpr(
     from dataclasses import replace
 
     from limner.training.cascade import PAPER, Recipe, train_cascade
-    from limner.training.cascade_examples import joint_examples
+    from limner.training.cascade_examples import SKETCH_STYLES, joint_examples
     from limner.training.cascade_views import make_views
 
     start = _begin(output)
     recipe = replace(PAPER if paper else Recipe(), stages=stages)
-    examples = joint_examples(photos, art or (), alpha=alpha, style=style)
+    styles = style or (["paper"] if paper else SKETCH_STYLES)
+    examples = joint_examples(photos, art or (), alpha=alpha, styles=styles)
     cut = make_views(examples, views, deformed=recipe.deformed, seed=seed)
     train_cascade(cut, recipe, seed=seed).save(output)
     _report(output, f"{len(cut.shapes)} views of {len(examples)} faces and sketches", start)

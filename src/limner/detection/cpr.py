@@ -4,7 +4,7 @@ Inside this module a shape is a flat float32 `(136,)` array of x, y, x, y... in 
 """
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from limner.detection.cpr_channels import SIDES, STARTS, face_channels
 from limner.files import StrPath
 from limner.geometry.crop import Crop
 from limner.markup import N_POINTS
-from limner.models.archive import load_arrays, require, save_arrays
+from limner.models.archive import load_arrays, require, save_fields
 
 KIND = "limner fern cascade, version 1"
 FERN_DEPTH = 5
@@ -78,7 +78,7 @@ class Cascade:
 
     def save(self, path: StrPath) -> None:
         """Write the cascade as plain arrays."""
-        save_arrays(path, KIND, {field.name: getattr(self, field.name) for field in fields(self)})
+        save_fields(path, KIND, self)
 
     @cached_property
     def _probes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,11 @@ def save_arrays(path: StrPath, kind: str, arrays: dict[str, Any]) -> None:
     """Write `arrays`, marked as being of this `kind`."""
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, kind=kind, **arrays)
+
+
+def save_fields(path: StrPath, kind: str, model: Any) -> None:
+    """`save_arrays`, for a dataclass of arrays."""
+    save_arrays(path, kind, {field.name: getattr(model, field.name) for field in fields(model)})
 
 
 def load_arrays(path: StrPath, kind: str, build: Callable[..., T]) -> T:

@@ -1,6 +1,6 @@
 """The structured edge forest (Dollar and Zitnick 2013): from patches of a photo to its edges."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from limner.compiled import compiled, lowest_bit
 from limner.files import StrPath
 from limner.models import MODELS
-from limner.models.archive import load_arrays, require, save_arrays
+from limner.models.archive import load_arrays, require, save_fields
 from limner.sketching.channels import (
     DEPTH,
     MASK,
@@ -64,7 +64,7 @@ class EdgeForest:
 
     def save(self, path: StrPath) -> None:
         """Write the forest as plain arrays."""
-        save_arrays(path, KIND, {field.name: getattr(self, field.name) for field in fields(self)})
+        save_fields(path, KIND, self)
 
     @cached_property
     def _nodes(self) -> tuple[np.ndarray, np.ndarray]:

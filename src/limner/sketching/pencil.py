@@ -38,7 +38,7 @@ def draw(pixels: np.ndarray, edges: np.ndarray, faces: Sequence[Face], *, pen: f
     attention = 0.3 + 0.7 * head if faces else 0.65
     shadow = _ramp(1 - tone, 0.45, 1.1) * attention * (1 - skin)
     # Skin is shaded against its own surroundings, so that every complexion is drawn alike.
-    usual = _blur_far(tone * skin, 12 * pen) / (_blur_far(skin, 12 * pen) + 1e-3)
+    usual = blur_far(tone * skin, 12 * pen) / (blur_far(skin, 12 * pen) + 1e-3)
     shadow += 0.4 * skin * _ramp(1 - (tone + 0.1) / (usual + 0.1), 0, 0.5)
     shading = np.clip(shadow * (0.55 + 0.3 * hatch), 0, 1)
 
@@ -51,8 +51,8 @@ def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
-def _blur_far(image: np.ndarray, sigma: float) -> np.ndarray:
-    """Nearly `_blur`, at a cost that does not grow with `sigma`."""
+def blur_far(image: np.ndarray, sigma: float) -> np.ndarray:
+    """Nearly a Gaussian blur, at a cost that does not grow with `sigma`."""
     box = (2 * round(1.2 * sigma) + 1,) * 2
     return cv2.blur(cv2.blur(image, box), box)
 
@@ -72,8 +72,8 @@ def _flow(grey: np.ndarray, pen: float, *, reach: float, lean: float) -> np.ndar
     Where the squared gradient is less than about `lean`, they take a right hand's slant.
     """
     dx, dy = (cv2.Sobel(grey, -1, *order, scale=pen / 8) for order in ((1, 0), (0, 1)))
-    sin = _blur_far(-2 * dx * dy, reach * pen) - 0.96 * lean
-    cos = _blur_far(dy * dy - dx * dx, reach * pen) - 0.28 * lean
+    sin = blur_far(-2 * dx * dy, reach * pen) - 0.96 * lean
+    cos = blur_far(dy * dy - dx * dx, reach * pen) - 0.28 * lean
     return cv2.merge(cv2.polarToCart(np.ones_like(cos), cv2.phase(cos, sin) / 2))
 
 
@@ -141,4 +141,4 @@ def _patch(shape: tuple[int, ...], points: object, grow: float, soften: float) -
         hull = cv2.convexHull(corners)
         cv2.fillConvexPoly(mask, hull, (1,))
         cv2.polylines(mask, [hull], True, (1,), max(round(2 * grow), 1))
-    return _blur_far(mask, soften)
+    return blur_far(mask, soften)

@@ -7,11 +7,12 @@ import numpy as np
 
 from limner.errors import UsageError
 from limner.face import Face, bounding_box
+from limner.geometry.crop import Crop
 from limner.markup import FEATURES
 from limner.sketching.forest import EdgeForest, shipped_forest
-from limner.sketching.pencil import draw
+from limner.sketching.pencil import blur_far, draw
 
-STYLES = ("pencil", "paper", "edges")
+STYLES = ("pencil", "paper", "edges", "tonal")
 # The forest finds the edges of things about as large as a face of this many pixels.
 FACE_SIZE = 220
 LARGEST_SIDE = 2000
@@ -32,10 +33,11 @@ def synthesise(
         pixels: `(H, W, 3)` RGB uint8.
         faces: the faces in `pixels`.
         style: "pencil" for a drawing; "paper" for the composite of Yang, Zou and Patras (2014),
-            whose rectangles show; "edges" for the edge map alone.
+            whose rectangles show; "edges" for the edge map alone; "tonal" for the edge map with the
+            photo's own dark lines and tones, in which no landmark leaves a trace.
         size: the sketch's `(width, height)`; by default, that of `pixels`.
-        rng: gives each side of a rectangle its own margin. Without it they lie at one distance
-            from the points, which a model in training learns to read its answers from.
+        rng: for training. It varies the tonal style, and each side of a rectangle: at one distance
+            from the points, they would give a model its answers.
     """
     check_style(style)
     height, width = pixels.shape[:2]
@@ -59,6 +61,13 @@ def synthesise(
         grey = cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         for face in faces:
             _paste_features(sketch, grey, face.points, rng)
+    if style == "tonal":
+        sheet = _fit(pixels, min(max(size), 2 * side))
+        scale = max(sheet.shape[:2]) / max(width, height)
+        moved = [face.resized(scale, scale) for face in faces]
+        tones = _tones(sheet, moved, max(sheet.shape[:2]) / side, rng)
+        sketch = cv2.addWeighted(sketch, 0.3, sketch, 0, 0.7 * 255)
+        sketch = cv2.multiply(sketch, resize(tones, size), scale=1 / 255)
     return sketch
 
 
@@ -87,6 +96,21 @@ def _working_side(side: int, faces: Sequence[Face]) -> float:
     return float(np.clip(side * FACE_SIZE / face_size, FACE_SIZE, min(max(2 * side, 640), 1400)))
 
 
+def _tones(
+    pixels: np.ndarray, faces: Sequence[Face], pen: float, rng: np.random.Generator | None
+) -> np.ndarray:
+    """White, but for what is darker than its surroundings or than skin: lids, brows, lips, hair."""
+    reach, depth = (rng.uniform(4, 12), rng.uniform(0, 0.7)) if rng else (8, 0.35)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) + 16
+    lines = np.minimum(grey / blur_far(grey, reach * pen), 1) ** 2
+    skin = grey
+    if faces:
+        middle = Crop.from_box(max(faces, key=lambda face: face.area).box, margin=0.5)
+        skin = middle.cut(grey, 16)
+    shade = 1 - depth * (1 - np.minimum(grey / np.median(skin), 1))
+    return np.rint(255 * lines * shade).astype(np.uint8)
+
+
 def _paste_features(
     sketch: np.ndarray, grey: np.ndarray, points: np.ndarray, rng: np.random.Generator | None
 ) -> None:
@@ -95,8 +119,11 @@ def _paste_features(
     outwards = np.array([-1, -1, 1, 1]) * max(x1 - x0, y1 - y0)
     scale = np.tile(np.divide(sketch.shape[::-1], grey.shape[::-1]), 2)
     for name in ("left_eye", "right_eye", "mouth"):
-        margins = rng.uniform(0.045, 0.15, 4) if rng else 0.045
-        box = margins * outwards + bounding_box(points[FEATURES[name]])
+        margins, own = 0.045, points[FEATURES[name]]
+        if rng:
+            # The edge map has little of the brows, which every sketch shows.
+            own = np.vstack([own, points[FEATURES[name.replace("eye", "brow")]]])
+        box = (rng.uniform(margins, 0.18, 4) if rng else margins) * outwards + bounding_box(own)
         if np.isfinite(box).all():
             box = np.rint(box + 0.5).clip(0, np.tile(grey.shape[::-1], 2))
             source, target = _window(grey, box), _window(sketch, np.rint(box * scale))

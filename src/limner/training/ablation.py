@@ -12,7 +12,7 @@ from limner.training.mixes import faces_in
 from limner.training.pictures import PHOTOS, STYLES, Picture, is_held_out, load_labelled
 from limner.training.recipe import Recipe
 
-SCHEDULE = Schedule(160_000, 128, 3e-3)
+SCHEDULE = Schedule(32_000, 32, 3e-3)
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,19 @@ def run_ablation(recipe: Recipe, names: list[str], copies: list[Path]) -> None:
 
 
 def train_variant(recipe: Recipe, name: str, variant: Variant, extra: list[Picture]) -> Path:
-    """Train one variant; a quarter of its samples come from `extra`, if there are any."""
+    """Train one variant; up to a quarter of its samples come from `extra`."""
     design = replace(
         recipe.designs["fast"], spatial_transformer=variant.spatial_transformer, loss=variant.loss
     )
 
     def samples() -> FaceSamples:
-        photos = Source(faces_in(recipe.library[PHOTOS[0]]), 0.75, 0.5 * variant.texture)
-        sources = [photos, Source(faces_in(extra), 0.25, 0.15)]
+        photos = faces_in(recipe.library[PHOTOS[0]])
+        # Or a few copies would be learnt by heart.
+        share = min(0.25, 2 * len(extra) / len(photos))
+        sources = [
+            Source(photos, 1 - share, 0.5 * variant.texture),
+            Source(faces_in(extra), share, 0.15),
+        ]
         styles, geometry = recipe.library[STYLES], 0.6 * variant.geometry
         return FaceSamples(design.size, sources, styles, styles, negatives=0.05, geometry=geometry)
 

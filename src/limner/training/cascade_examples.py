@@ -22,6 +22,8 @@ from limner.sketching.synthesis import check_style, resize, synthesise
 SIZE = 192
 MARGIN = 1.8
 ART_WEIGHT = 0.4
+# On the paper's composites alone, a cascade learns to look for their rectangles.
+SKETCH_STYLES = ("paper", "tonal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +36,12 @@ class Example:
 
 
 def read_examples(
-    sources: Sequence[Path], styles: Sequence[str] = (), *, prefix: str = ""
+    sources: Sequence[Path], sketches: Sequence[Sequence[str]] = (), *, prefix: str = ""
 ) -> list[list[Example]]:
-    """The fully labelled faces of folders or files: a list of them as they are, then one per style.
+    """The fully labelled faces of folders or files: a list of them as they are, then the sketches.
 
     Args:
-        styles: styles of `synthesise`.
+        sketches: for each further list, the styles of `synthesise` that its faces take in turn.
         prefix: read only the images whose names start so.
     """
     labelled = [
@@ -52,7 +54,10 @@ def read_examples(
     if not labelled:
         raise UsageError(f"no face with all 68 points in {', '.join(map(str, sources))}")
 
-    reading = map_in_threads(lambda item: _read(*item, styles), labelled, available_cores())
+    def read(number: int) -> list[Example]:
+        return _read(*labelled[number], [styles[number % len(styles)] for styles in sketches])
+
+    reading = map_in_threads(read, range(len(labelled)), available_cores())
     kinds = zip(*track(reading, "Reading faces", total=len(labelled)), strict=True)
     return [list(kind) for kind in kinds]
 
@@ -82,10 +87,15 @@ def mix(photos: Sequence[Example], sketches: Sequence[Example], alpha: float) ->
 
 
 def joint_examples(
-    photos: Sequence[Path], art: Sequence[Path] = (), *, alpha: float, style: str = "paper"
+    photos: Sequence[Path],
+    art: Sequence[Path] = (),
+    *,
+    alpha: float,
+    styles: Sequence[str] = SKETCH_STYLES,
 ) -> list[Example]:
     """Labelled photos mixed with their sketches, and labelled art, which is not sketched."""
-    check_style(style)
-    works = read_examples(art)[0] if art else []
-    kinds = read_examples(photos, [style] if alpha < 1 else [])
-    return mix(kinds[0], kinds[-1], alpha) + [replace(work, weight=ART_WEIGHT) for work in works]
+    for style in styles:
+        check_style(style)
+    works = [replace(work, weight=ART_WEIGHT) for work in read_examples(art)[0]] if art else []
+    kinds = read_examples(photos, [styles] if alpha < 1 else [])
+    return mix(kinds[0], kinds[-1], alpha) + works
