@@ -2,18 +2,16 @@
 
     python benchmarks/giant_scans.py [--megapixels 200] [--kinds jpeg tiled] [--keep FOLDER]
 
-Every figure is one fresh process, start-up included. The scans are NASA's portrait of Eileen
-Collins, enlarged, with grain so that they compress as scans do.
+Every figure is one fresh process, start-up included.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
 from pathlib import Path
+
+from harness import make_scan, run_python
 
 # name: (suffix, bits, options of libvips' saver)
 KINDS = {
@@ -25,15 +23,6 @@ KINDS = {
     "16-bit-tiled": ("tif", 16, "tile,compression=deflate,level=1"),
     "png": ("png", 8, "compression=1"),
 }
-MAKE = """
-import sys, numpy, pyvips, skimage.data
-path, side, bits = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-portrait = pyvips.Image.new_from_array(skimage.data.astronaut()).resize(side / 512, kernel="linear")
-grain = numpy.random.default_rng(0).normal(0, 3, (509, 509, 1)).astype("f4")
-scan = portrait + pyvips.Image.new_from_array(grain).embed(0, 0, side, side, extend="repeat")
-scan = scan.cast("uchar") if bits == 8 else (scan * 257).cast("ushort")
-scan.copy(interpretation="srgb" if bits == 8 else "rgb16").write_to_file(path)
-"""
 PILLOW = """
 import sys
 from PIL import Image
@@ -48,14 +37,8 @@ COMMANDS = {
 
 
 def measure(arguments):
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return "failed" if status else f"{seconds:.1f} s ({cpu:.1f} s CPU), {megabytes:.0f} MB"
+    seconds, cpu, megabytes, status = run_python(*arguments)
+    return "failed" if status else f"{seconds:.1f} s ({cpu:.1f} s CPU), {megabytes} MB"
 
 
 def ordinary(path):
@@ -79,18 +62,14 @@ def main():
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS)[:5])
     parser.add_argument("--keep", type=Path, help="keep the scans here, for the next run")
     options = parser.parse_args()
-    side = round((options.megapixels * 1e6) ** 0.5)
     print("| Scan | File |", " | ".join(COMMANDS), "|\n" + "|---" * (2 + len(COMMANDS)) + "|")
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         for kind in options.kinds:
             suffix, bits, saver = KINDS[kind]
-            path = folder / f"{kind}-{side}.{suffix}"
-            if not path.exists():
-                # In another process: a child's peak memory starts from its parent's.
-                make = [sys.executable, "-c", MAKE, f"{path}[{saver}]", str(side), str(bits)]
-                subprocess.run(make, check=True)
+            path = folder / f"{kind}-{options.megapixels:g}.{suffix}"
+            make_scan(path, options.megapixels, bits, saver)
             figures = [measure([*command, str(path)]) for command in COMMANDS.values()]
             print(f"| {kind} | {path.stat().st_size / 1e6:.0f} MB |", " | ".join(figures), "|")
         ordinary(Path(temporary, "ordinary.jpg"))

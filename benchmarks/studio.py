@@ -7,24 +7,17 @@ the background all the while. `--screenshot` takes the picture in the docs inste
 
 import argparse
 import base64
-import os
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import contextmanager
-from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
+from harness import make_collection, studio
 from playwright.sync_api import sync_playwright
 from tables import publish, table
 
-from limner.collection.walk import find_images
-from limner.formats.table import write_table
 from limner.images import encode_image, read_image, write_image
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -55,29 +48,6 @@ SLIDE = f"""(slider, value) => {{
     slider.value = value;
     return ({TIMED})(() => slider.dispatchEvent(new Event("input")), ".compare");
 }}"""
-
-
-def make_collection(source, target, count):
-    rows = []
-    for number, path in enumerate(islice(cycle(find_images(source)), count)):
-        copy = target / path.parent.name / f"{number}{path.suffix}"
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        # The bytes after the image keep the cache from taking one copy for another.
-        copy.write_bytes(path.read_bytes() + number.to_bytes(4))
-        rows.append([copy.name, f"Portrait {number}", 1500 + number % 400])
-    write_table(target / "metadata.csv", ["file", "title", "date"], rows)
-
-
-@contextmanager
-def studio(collection, cache):
-    """The address of a running `limner studio`."""
-    command = [sys.executable, "-m", "limner", "studio", collection, "--port=0", "--no-browser"]
-    environment = {**os.environ, "LIMNER_CACHE": str(cache)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            yield next(filter(None, (re.search(r"http\S+", line) for line in process.stderr)))[0]
-        finally:
-            process.terminate()
 
 
 def time_opening(page, collection, cache):

@@ -32,6 +32,11 @@ class MissingExtraError(LimnerError, ImportError):
     """A feature needs an optional dependency."""
 
 
+def reason_of(error: Exception, path: object) -> str:
+    """What an error says of a file, without the file's name."""
+    return getattr(error, "strerror", None) or str(error).removeprefix(f"{path}: ")
+
+
 @contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
     """Turn a failed import inside the block into one line that says what to install."""

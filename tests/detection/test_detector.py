@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import skimage.data
 
 import limner
+from limner.detection.networks import OnnxNetwork
 from limner.errors import ModelError, UsageError
 from limner.evaluation.metrics import nme
 from limner.geometry.crop import Crop
@@ -157,12 +160,41 @@ def test_a_bad_model_is_named_and_the_next_run_recovers(astronaut, tmp_path):
         limner.detect(astronaut, model="quick")
 
 
+def test_a_model_in_format_1_opens_and_one_from_the_future_is_refused(astronaut, tmp_path):
+    model = onnx.load(MODELS / "fast.onnx")
+    kept = {p.key: p.value for p in model.metadata_props if p.key != "limner.margin"}
+    for version in "19":
+        onnx.helper.set_model_props(model, {**kept, "limner.version": version})
+        onnx.save(model, tmp_path / f"{version}.onnx")
+    assert OnnxNetwork(tmp_path / "1.onnx", "landmarks", 1).margin == 1.3
+    assert len(limner.detect(astronaut, model=tmp_path / "1.onnx")) == 1
+    with pytest.raises(ModelError, match="newer"):
+        limner.detect(astronaut, model=tmp_path / "9.onnx")
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_gpu_provider_is_asked_first_and_one_that_fails_is_done_without(monkeypatch, starts):
+    asked, open_session = [], onnxruntime.InferenceSession
+    gpu, cpu = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+    def session(path, options, providers, **settings):
+        asked.append(providers)
+        if gpu in providers and not starts:
+            raise RuntimeError("no driver")
+        return open_session(path, options, [cpu], **settings)
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [gpu, cpu])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    assert OnnxNetwork(MODELS / "fast.onnx", "landmarks", 1).size == 128
+    assert asked == ([[gpu, cpu]] if starts else [[gpu, cpu], [cpu]])
+
+
 def test_detection_needs_no_network_home_or_heavy_library():
     program = """
 import socket, sys
 socket.socket = None
 import limner
-from limner.cli.demo import SAMPLES
+from limner.models import SAMPLES
 assert len(limner.detect(SAMPLES / "renoir.jpg")) == 1
 assert not {"torch", "numba", "scipy", "matplotlib"} & set(sys.modules)
 """

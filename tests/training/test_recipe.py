@@ -14,6 +14,7 @@ from limner.formats.pts import write_pts
 from limner.geometry.crop import Crop
 from limner.models import MODELS
 from limner.training import labelling, loop
+from limner.training.checkpoints import read_tensors, write_tensors
 from limner.training.export import import_network
 from limner.training.face_samples import FaceSamples, Source
 from limner.training.networks import DESIGNS, Deployed, build
@@ -72,6 +73,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(samples, tmp_path, monkeypatch):
         loop.fit(fresh(), Dying(), schedule, checkpoint)
     with pytest.raises(UsageError, match="other settings"):
         loop.fit(fresh(), samples, replace(schedule, seed=1), checkpoint)
+    # As it would be without the design's margin, which then has its default.
+    tensors, notes = read_tensors(checkpoint)
+    del notes["settings"]["design"]["margin"]
+    write_tensors(checkpoint, {name: values.clone() for name, values in tensors.items()}, **notes)
     # It has two batches left in it, so it would die again if it began anew.
     loop.fit(resumed, Dying(), schedule, checkpoint)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())

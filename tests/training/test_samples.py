@@ -9,7 +9,7 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.markup import FEATURES, MIRROR
 from limner.training.cartoons import draw_cartoon
-from limner.training.deform import deform
+from limner.training.deform import deform, respace
 from limner.training.face_samples import FaceSamples, Source
 from limner.training.pictures import Mark, Picture, load_labels, save_labels
 from limner.training.scene_samples import SceneSamples
@@ -106,3 +106,12 @@ def test_labels_come_back_from_their_file(ramp, tmp_path):
     assert (blank.unsure, blank.mistakes) == ([], marked.mistakes)
     assert blank.faces[0].points is None
     np.testing.assert_allclose(blank.faces[1].points, POINTS, atol=1e-4)
+
+
+def test_a_jaw_that_a_warp_has_bunched_is_spaced_again_along_itself():
+    points = mean_face().astype(float)
+    angles = np.linspace(0, 1, 17)
+    even, bunched = points.copy(), points.copy()
+    for shape, along in ((even, angles), (bunched, angles + 0.03 * np.sin(4 * np.pi * angles))):
+        shape[:17] = np.column_stack([-np.cos(np.pi * along), np.sin(np.pi * along)])
+    np.testing.assert_allclose(respace(bunched, even), even, atol=0.005)

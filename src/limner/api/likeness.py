@@ -1,6 +1,5 @@
 """Where a portrait belongs in a collection."""
 
-import os
 from typing import Any
 
 from limner.api.artist import as_collection
@@ -10,7 +9,7 @@ from limner.collection.walk import Inputs
 from limner.errors import NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
-from limner.images import ImageSource
+from limner.images import ImageSource, name_of
 from limner.study.analysis import Study
 from limner.study.likeness import Likeness, compare
 
@@ -46,7 +45,7 @@ def similar(
 def choose_face(image: ImageSource, number: int, *, redetect: bool, model: StrPath) -> Face:
     """An image's face by its number, from 1 for the largest."""
     faces = faces_of(image, redetect=redetect, model=model)
-    name = image if isinstance(image, str | os.PathLike) else "the image"
+    name = name_of(image)
     if not faces:
         raise NoFaceError(f"found no face in {name}; a landmark file beside it can give one")
     if not 1 <= number <= len(faces):

@@ -1,7 +1,6 @@
 """Turning photos into sketches."""
 
 import logging
-import os
 from collections.abc import Sequence
 
 import cv2
@@ -10,7 +9,7 @@ import numpy as np
 from limner.api.detection import faces_of
 from limner.face import Face
 from limner.files import StrPath
-from limner.images import ImageSource, read_reduced
+from limner.images import ImageSource, name_of, read_reduced
 from limner.sketching.forest import EdgeForest
 from limner.sketching.synthesis import check_style, synthesise
 
@@ -47,9 +46,8 @@ def sketch(
     if faces is None:
         faces = faces_of(image, redetect=redetect, model=model)
         if not faces:
-            name = image if isinstance(image, str | os.PathLike) else "the image"
-            _log.warning("no face found in %s: it is drawn from its edges alone", name)
+            _log.warning("no face found in %s: it is drawn from its edges alone", name_of(image))
     own = [scan.from_full(face) for face in faces]
-    size = scan.width, scan.height
-    grey = synthesise(scan.pixels, own, style=style, size=size, forest=forest)
+    shape = scan.height, scan.width
+    grey = synthesise(scan.pixels, own, style=style, shape=shape, forest=forest)
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

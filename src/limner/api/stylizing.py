@@ -17,7 +17,7 @@ from limner.errors import ImageError, NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
 from limner.geometry.warp import resample
-from limner.images import IMAGE_SUFFIXES, ImageSource, read_image, read_reduced
+from limner.images import IMAGE_SUFFIXES, ImageSource, name_of, read_image, read_reduced
 from limner.style.artist import Artist, built_in_names, face_offsets
 from limner.style.reshaping import part_way, plan, reshape
 from limner.style.texture import Picture, Progress, Technique, cross_fade
@@ -225,7 +225,7 @@ class Stylist:
             faces = faces_of(image if _is_path(image) else pixels, **self._detection)
         if not (points := _whole_faces(faces)):
             lack = "face with all 68 points" if faces else "face"
-            message = f"no {lack} found in {str(image) if _is_path(image) else 'the image'}"
+            message = f"no {lack} found in {name_of(image)}"
             if not self.textures:
                 raise NoFaceError(f"{message}, so there is nothing to reshape")
             _log.warning("%s: only the texture is applied", message)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from limner.cli import _collections as shared
+from limner.cli import _shared as shared
 from limner.errors import UsageError
 
 if TYPE_CHECKING:

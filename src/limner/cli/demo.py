@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-SAMPLES = Path(__file__).parents[1] / "samples"
+from limner.models import SAMPLES
 
 
 def command(

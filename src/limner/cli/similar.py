@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from limner.cli import _collections as shared
+from limner.cli import _shared as shared
 
 if TYPE_CHECKING:
     from limner.study.likeness import Likeness

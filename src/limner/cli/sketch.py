@@ -1,14 +1,13 @@
 """`limner sketch`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from limner.errors import FormatError, ImageError
-from limner.progress import track
+from limner.cli import _shared as shared
+from limner.cli._photos import for_each_photo
+from limner.errors import FormatError
 
 
 def command(
@@ -22,13 +21,12 @@ def command(
         bool,
         Option("--landmarks", help="Copy each photo's landmark files too, to train on sketches."),
     ] = False,
-    redetect: Annotated[bool, Option("--redetect", help="Ignore landmark files.")] = False,
-    model: Annotated[str, Option(help="accurate, fast, cpr, or a model's path.")] = "accurate",
+    redetect: shared.Redetect = False,
+    model: shared.Model = "accurate",
     forest: Annotated[Path | None, Option(help="A forest from `limner train edges`.")] = None,
 ) -> None:
     """Draw a photo as a sketch, with care for every face's eyes and mouth."""
     from limner.api.sketching import sketch
-    from limner.collection.parallel import available_cores, map_in_threads
     from limner.collection.results import plan_results
     from limner.images import check_image_path, write_image
     from limner.sketching.forest import EdgeForest
@@ -38,27 +36,13 @@ def command(
         check_image_path(target)
     trees = EdgeForest.load(forest) if forest else None
 
-    def attempt(photo: Path) -> Exception | None:
-        try:
-            drawing = sketch(photo, style=style, redetect=redetect, model=model, forest=trees)
-            if landmarks:
-                _copy_landmarks(photo, results[photo])
-        except (FormatError, ImageError) as error:
-            return error
+    def draw(photo: Path) -> None:
+        drawing = sketch(photo, style=style, redetect=redetect, model=model, forest=trees)
+        if landmarks:
+            _copy_landmarks(photo, results[photo])
         write_image(results[photo], drawing[..., 0])
-        return None
 
-    # Each thread holds a few copies of its photo.
-    attempts = map_in_threads(attempt, results, min(available_cores(), 4, len(results)))
-    failed = 0
-    for error in track(attempts, "Photos", total=len(results)):
-        if error:
-            failed += 1
-            print(f"limner: {error}", file=sys.stderr)
-    if len(results) > 1:
-        print(f"Drew {len(results) - failed} of {len(results)} photos.", file=sys.stderr)
-    if failed:
-        raise typer.Exit(1)
+    for_each_photo(draw, results, "Drew")
 
 
 def _copy_landmarks(photo: Path, drawing: Path) -> None:

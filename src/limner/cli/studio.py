@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from limner.cli import _collections as shared
+from limner.cli import _shared as shared
 from limner.errors import needs_extra
 
 

@@ -1,6 +1,5 @@
 """`limner stylize`."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from limner.errors import FormatError, ImageError, NoFaceError, UsageError
+from limner.cli import _shared as shared
+from limner.cli._photos import for_each_photo
+from limner.errors import UsageError
 from limner.progress import track
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ def command(
     ] = False,
     suffix: Annotated[str, Option(help="The kind of image to write in a folder.")] = "png",
     seed: Annotated[int, Option(help="The same seed gives the same picture.")] = 0,
-    redetect: Annotated[bool, Option("--redetect", help="Ignore landmark files.")] = False,
-    model: Annotated[str, Option(help="accurate, fast, cpr, or a model's path.")] = "accurate",
+    redetect: shared.Redetect = False,
+    model: shared.Model = "accurate",
 ) -> None:
     """Redraw a photo with an artist's geometry, a painting's texture, or both."""
     from limner.api.stylizing import Stylist
@@ -89,35 +90,17 @@ def command(
         redetect=redetect,
         model=model,
     )
-    if len(results) > 1:
-        _write_all(stylist, results, grid, animate)
-    else:
+
+    def write(photo: Path, progress: Callable[[float], None] | None = None) -> None:
+        _write(stylist, photo, results[photo], grid, animate, progress)
+
+    if len(results) == 1:
         with _progress_bar() as progress:
-            _write(stylist, *results.popitem(), grid, animate, progress)
-
-
-def _write_all(
-    stylist: "Stylist", results: dict[Path, Path], grid: int | None, animate: bool
-) -> None:
-    from limner.collection.parallel import available_cores, map_in_threads
-
-    def attempt(photo: Path) -> Exception | None:
-        try:
-            _write(stylist, photo, results[photo], grid, animate, None)
-        except (FormatError, ImageError, NoFaceError) as error:
-            return error
-        return None
-
-    # Torch uses every core already, and each thread holds a few copies of its photo.
-    threads = 1 if stylist.technique.method == "gatys" else min(available_cores(), 4)
-    failed = 0
-    for error in track(map_in_threads(attempt, results, threads), "Photos", total=len(results)):
-        if error:
-            failed += 1
-            print(f"limner: {error}", file=sys.stderr)
-    print(f"Stylised {len(results) - failed} of {len(results)} photos.", file=sys.stderr)
-    if failed:
-        raise typer.Exit(1)
+            write(next(iter(results)), progress)
+    elif method == "gatys":  # Torch uses every core already.
+        for_each_photo(write, results, "Stylised", threads=1)
+    else:
+        for_each_photo(write, results, "Stylised")
 
 
 def _write(

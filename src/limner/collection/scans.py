@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from limner.collection.cache import cached_array, cached_bytes, content_digest
 from limner.face import Face
 from limner.geometry.crop import Crop
+from limner.geometry.resizing import resize, resize_points, scaled
 from limner.images import Reduced, encode_image, read_image, read_reduced
 from limner.markup import N_POINTS
 from limner.style.embedding import embed
@@ -85,10 +85,6 @@ def cut_close_up(pixels: np.ndarray, face: Face) -> CloseUp:
     reach = CLOSE_UP_REACH * crop.side / 2
     left, top = max(int(crop.x - reach), 0), max(int(crop.y - reach), 0)
     region = pixels[top : math.ceil(crop.y + reach), left : math.ceil(crop.x + reach)]
-    within = Face(face.points - (left, top))
-    if crop.side <= CLOSE_UP_FACE:
-        return CloseUp(region, within.points)
-    height, width = region.shape[:2]
-    size = [max(round(side * CLOSE_UP_FACE / crop.side), 1) for side in (width, height)]
-    small = cv2.resize(region, size, interpolation=cv2.INTER_AREA)
-    return CloseUp(small, within.resized(size[0] / width, size[1] / height).points)
+    shape = scaled(region.shape, min(CLOSE_UP_FACE / crop.side, 1))
+    points = resize_points(face.points - (left, top), region.shape, shape)
+    return CloseUp(resize(region, shape), points.astype(np.float32))

@@ -13,7 +13,7 @@ from limner.collection.parallel import available_cores, map_in_threads
 from limner.collection.scans import CloseUp, Scan
 from limner.collection.walk import Inputs
 from limner.collection.works import Catalogue, Work, read_catalogue
-from limner.errors import FormatError, ImageError, NoFaceError
+from limner.errors import FormatError, ImageError, NoFaceError, reason_of
 from limner.face import Face
 from limner.files import StrPath
 from limner.formats.sidecar import read_sidecar
@@ -183,8 +183,7 @@ def read_collection(
         try:
             return survey(work)
         except (ImageError, FormatError, OSError) as error:
-            reason = getattr(error, "strerror", None) or str(error).removeprefix(f"{work.path}: ")
-            return [LeftOut(work.name, reason, failed=True)]
+            return [LeftOut(work.name, reason_of(error, work.path), failed=True)]
 
     empty = Collection(catalogue, (), (), by, threads or available_cores())
     sitters, left_out = [], []

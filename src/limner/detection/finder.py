@@ -9,6 +9,7 @@ import numpy as np
 
 from limner.detection.networks import Network
 from limner.geometry.crop import OUTSIDE, Crop, halve
+from limner.geometry.resizing import scaled
 
 STRIDE = 8
 _MULTIPLE = 32
@@ -25,7 +26,7 @@ class Proposal:
 
 def _rescale(pixels: np.ndarray, scale: float) -> np.ndarray:
     """`pixels` resized by `scale`, from at least four samples for each new pixel."""
-    height, width = (max(round(length * scale), 1) for length in pixels.shape[:2])
+    height, width = scaled(pixels.shape, scale)
     if scale > 0.35:
         return cv2.resize(pixels, (width, height))
     return halve(cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST_EXACT))

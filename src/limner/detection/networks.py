@@ -1,6 +1,5 @@
 """Running the ONNX networks."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -46,7 +45,7 @@ class OnnxNetwork:
             raise ModelError(f"{path} was made by a newer limner: upgrade to use it")
         self.path = path
         self.size = int(metadata["limner.size"])
-        self.margin: float = json.loads(metadata["limner.design"]).get("margin", MARGIN)
+        self.margin = float(metadata.get("limner.margin", MARGIN))
 
     def run(self, images: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         # One at a time: int8 ranges follow the input, so a batch would change each result.

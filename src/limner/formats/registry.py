@@ -162,17 +162,34 @@ def write_records(
             return record
         return replace(record, image=relative_name(record.image, path.parent))
 
+    named = map(from_file, records) if format in ("csv", "coco", "dlib") else records
+    write_file(named, path, format, address=str(path), base_url=base_url)
+
+
+def write_file(
+    records: Iterable[Record],
+    path: Path,
+    format: str,
+    *,
+    address: str,
+    base_url: str = iiif.DEFAULT_BASE_URL,
+) -> None:
+    """Write a format of one file, with the images' names as they are.
+
+    Args:
+        address: the path by which a manifest names itself.
+    """
     if format == "csv":
-        return csv.write_csv(map(from_file, records), path)
+        return csv.write_csv(records, path)
     with atomic_path(path) as new, new.open("w", encoding="utf-8", newline="\n") as file:
         if format == "jsonl":
             jsonl.write_jsonl(records, file)
         elif format == "coco":
-            coco.write_coco(map(from_file, records), file, path.parent)
+            coco.write_coco(records, file, path.parent)
         elif format == "dlib":
-            dlib.write_dlib(map(from_file, records), file)
+            dlib.write_dlib(records, file)
         else:
-            iiif.write_manifest(records, file, str(path), base_url)
+            iiif.write_manifest(records, file, address, base_url)
 
 
 def sized(record: Record) -> Record:

@@ -57,20 +57,18 @@ def warp(
     if len(new) < 3 or np.linalg.matrix_rank(new - new.mean(axis=0), rtol=1e-6) < 2:
         raise UsageError("new_points must hold at least three points that are not on one line")
     shrink = math.sqrt(old.var(axis=0).sum() / new.var(axis=0).sum())
-    halvings = math.ceil(math.log2(max(shrink / 1.6, 1)))
-    return resample(
-        image, partial(in_batches, Spline.fit(new, old)), shape=shape, halvings=halvings
-    )
+    return resample(image, partial(in_batches, Spline.fit(new, old)), shape=shape, shrink=shrink)
 
 
 def resample(
-    image: np.ndarray, mapping: Mapping, *, shape: tuple[int, int] | None = None, halvings: int = 0
+    image: np.ndarray, mapping: Mapping, *, shape: tuple[int, int] | None = None, shrink: float = 1
 ) -> np.ndarray:
     """Fill each pixel from the place in `image` that the smooth `mapping` gives it.
 
-    It goes tile by tile, so it needs little more memory than the result. A mapping that shrinks
-    the image should ask for `halvings` of the source, against aliasing.
+    It goes tile by tile, so it needs little more memory than the result. A mapping that makes
+    the image smaller should say by how many times in `shrink`, against aliasing.
     """
+    halvings = math.ceil(math.log2(max(shrink / 1.6, 1)))
     height, width = shape or image.shape[:2]
     result = np.empty((height, width, *image.shape[2:]), image.dtype)
     for top, left in product(range(0, height, TILE), range(0, width, TILE)):

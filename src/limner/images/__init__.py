@@ -6,6 +6,7 @@ from limner.images.reading import (
     ImageSource,
     count_pages,
     image_size,
+    name_of,
     read_image,
     read_reduced,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "count_pages",
     "encode_image",
     "image_size",
+    "name_of",
     "read_image",
     "read_reduced",
     "write_image",

@@ -62,6 +62,11 @@ def image_size(source: ImageSource, *, page: int = 0) -> tuple[int, int]:
         return _upright_size(stored)
 
 
+def name_of(source: ImageSource) -> str:
+    """What to call an image in a message."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the image"
+
+
 def count_pages(source: ImageSource) -> int:
     """The number of pages of a TIFF, without thumbnails and pyramid levels; 1 for other images."""
     if not isinstance(source, str | os.PathLike | bytes):

@@ -3,3 +3,5 @@
 from pathlib import Path
 
 MODELS = Path(__file__).parent
+# Average portraits that limner made, for the demo and the studio.
+SAMPLES = MODELS.parent / "samples"

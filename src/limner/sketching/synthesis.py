@@ -8,6 +8,7 @@ import numpy as np
 from limner.errors import UsageError
 from limner.face import Face, bounding_box
 from limner.geometry.crop import Crop
+from limner.geometry.resizing import resize, resize_points, scaled
 from limner.markup import FEATURES
 from limner.sketching.forest import EdgeForest, shipped_forest
 from limner.sketching.pencil import blur_far, draw
@@ -23,7 +24,7 @@ def synthesise(
     faces: Sequence[Face],
     *,
     style: str = "pencil",
-    size: tuple[int, int] | None = None,
+    shape: tuple[int, int] | None = None,
     forest: EdgeForest | None = None,
     rng: np.random.Generator | None = None,
 ) -> np.ndarray:
@@ -35,39 +36,34 @@ def synthesise(
         style: "pencil" for a drawing; "paper" for the composite of Yang, Zou and Patras (2014),
             whose rectangles show; "edges" for the edge map alone; "tonal" for the edge map with the
             photo's own dark lines and tones, in which no landmark leaves a trace.
-        size: the sketch's `(width, height)`; by default, that of `pixels`.
+        shape: the sketch's `(height, width)`; by default, that of `pixels`.
         rng: for training. It varies the tonal style, and each side of a rectangle: at one distance
             from the points, they would give a model its answers.
     """
     check_style(style)
-    height, width = pixels.shape[:2]
-    size = size or (width, height)
+    shape = shape or pixels.shape[:2]
     faces = [face for face in faces if np.isfinite(face.area)]
-    side = _working_side(max(width, height), faces)
+    side = _working_side(max(pixels.shape[:2]), faces)
     if style == "pencil":
-        side = min(side, max(2 * max(size), 64))  # or a thumbnail's lines would be too thin to see
+        side = min(side, max(2 * max(shape), 64))  # or a thumbnail's lines would be too thin to see
     strength = (forest or shipped_forest()).edges(_fit(pixels, side))
     if style == "pencil":
-        finest = max(*size, 1.5 * min(side, max(size)))
+        finest = max(*shape, 1.5 * min(side, max(shape)))
         sheet = _fit(pixels, np.clip(finest, side, min(4 * side, LARGEST_SIDE)))
-        shape = sheet.shape[1], sheet.shape[0]
-        moved = [face.resized(shape[0] / width, shape[1] / height) for face in faces]
-        drawing = draw(sheet, resize(strength, shape), moved, pen=max(shape) / side)
-        return resize(drawing, size)
+        edges, pen = resize(strength, sheet.shape, sharp=True), max(sheet.shape[:2]) / side
+        return resize(draw(sheet, edges, _moved(faces, pixels, sheet), pen=pen), shape, sharp=True)
     # Scaled by its strongest edges, but a blank photo's noise is not blown up.
     shade = 1 - np.minimum(strength / max(np.percentile(strength, 99.5), 0.2), 1)
-    sketch = resize(np.rint(255 * shade).astype(np.uint8), size)
+    sketch = resize(np.rint(255 * shade).astype(np.uint8), shape, sharp=True)
     if style == "paper":
         grey = cv2.equalizeHist(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         for face in faces:
             _paste_features(sketch, grey, face.points, rng)
     if style == "tonal":
-        sheet = _fit(pixels, min(max(size), 2 * side))
-        scale = max(sheet.shape[:2]) / max(width, height)
-        moved = [face.resized(scale, scale) for face in faces]
-        tones = _tones(sheet, moved, max(sheet.shape[:2]) / side, rng)
+        sheet = _fit(pixels, min(max(shape), 2 * side))
+        tones = _tones(sheet, _moved(faces, pixels, sheet), max(sheet.shape[:2]) / side, rng)
         sketch = cv2.addWeighted(sketch, 0.3, sketch, 0, 0.7 * 255)
-        sketch = cv2.multiply(sketch, resize(tones, size), scale=1 / 255)
+        sketch = cv2.multiply(sketch, resize(tones, shape), scale=1 / 255)
     return sketch
 
 
@@ -77,15 +73,12 @@ def check_style(style: str) -> None:
         raise UsageError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
 
 
-def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """To `(width, height)`, without aliasing."""
-    shrinks = size[0] < image.shape[1]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
-
-
 def _fit(pixels: np.ndarray, side: float) -> np.ndarray:
-    width, height = np.ceil(np.array(pixels.shape[1::-1]) * int(side) / max(pixels.shape[:2]))
-    return resize(pixels, (int(width), int(height)))
+    return resize(pixels, scaled(pixels.shape, side / max(pixels.shape[:2])), sharp=True)
+
+
+def _moved(faces: Sequence[Face], pixels: np.ndarray, sheet: np.ndarray) -> list[Face]:
+    return [Face(resize_points(face.points, pixels.shape, sheet.shape)) for face in faces]
 
 
 def _working_side(side: int, faces: Sequence[Face]) -> float:
@@ -128,7 +121,7 @@ def _paste_features(
             box = np.rint(box + 0.5).clip(0, np.tile(grey.shape[::-1], 2))
             source, target = _window(grey, box), _window(sketch, np.rint(box * scale))
             if source.size and target.size:
-                target[:] = resize(source, (target.shape[1], target.shape[0]))
+                target[:] = resize(source, target.shape, sharp=True)
 
 
 def _window(image: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -3,9 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from limner.formats import coco, csv, dlib, iiif, jsonl
 from limner.formats.record import Record
-from limner.formats.registry import check_format, record_files
+from limner.formats.registry import check_format, record_files, write_file
 
 
 def files_of(record: Record, format: str) -> dict[str, bytes]:
@@ -18,16 +17,5 @@ def files_of(record: Record, format: str) -> dict[str, bytes]:
     # `write_records` would name the image by its way from the temporary folder.
     with TemporaryDirectory() as folder:
         path = Path(folder, "download")
-        if format == "csv":
-            csv.write_csv([record], path)
-        else:
-            with path.open("w", encoding="utf-8", newline="\n") as file:
-                if format == "jsonl":
-                    jsonl.write_jsonl([record], file)
-                elif format == "coco":
-                    coco.write_coco([record], file, path.parent)
-                elif format == "dlib":
-                    dlib.write_dlib([record], file)
-                else:
-                    iiif.write_manifest([record], file, name, iiif.DEFAULT_BASE_URL)
+        write_file([record], path, format, address=name)
         return {name: path.read_bytes()}

@@ -11,16 +11,16 @@ from limner.api.detection import detect
 from limner.collection.scans import Scan
 from limner.collection.works import Catalogue
 from limner.detection.detector import FILES, get_detector
-from limner.errors import UsageError
+from limner.errors import UsageError, reason_of
 from limner.face import Face
 from limner.images import Reduced
+from limner.models import SAMPLES
 from limner.studio.errors import GoneError
 from limner.studio.folder import Folder
 from limner.studio.items import Item
 from limner.studio.labels import LabelFiles, Labels
 from limner.studio.pictures import Pictures
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 MOST_UPLOADED_BYTES = 512_000_000
 _CLEAR_FACE = 128  # px
 
@@ -136,8 +136,7 @@ class Gallery:
                     scan.close_up(face)
                 labels = replace(labels, faces=faces, checked=[False] * len(faces))
         except Exception as error:  # Whatever one work does, the survey goes on to the next.
-            reason = getattr(error, "strerror", None) or str(error).removeprefix(f"{item.source}: ")
-            self._record(item, None, reason, unless_after=change)
+            self._record(item, None, reason_of(error, item.source), unless_after=change)
         else:
             self._record(item, labels, None, unless_after=change)
 

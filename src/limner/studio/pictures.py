@@ -4,7 +4,6 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from limner.collection.cache import content_digest
@@ -12,6 +11,7 @@ from limner.collection.scans import Scan, cut_close_up
 from limner.collection.views import View
 from limner.errors import ImageError
 from limner.face import Face
+from limner.geometry.resizing import shrunk
 from limner.images import Reduced, image_size, read_reduced
 from limner.studio.items import Item
 from limner.style.signature import is_measurable
@@ -71,13 +71,6 @@ def region(image: Reduced, corners: np.ndarray, side: int) -> View:
     pixels = image.pixels[start[1] : stop[1], start[0] : stop[0]]
     rect = np.concatenate([start * image.step + image.offset, (stop - start) * image.step])
     return View(shrunk(pixels, side), tuple(rect.tolist()))
-
-
-def shrunk(pixels: np.ndarray, side: int) -> np.ndarray:
-    """The pixels, reduced if their longer side is over `side`."""
-    scale = side / max(pixels.shape[:2])
-    size = [max(round(length * scale), 1) for length in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if scale < 1 else pixels
 
 
 def thumbnail(source: Path | bytes, face: Face | None) -> np.ndarray:

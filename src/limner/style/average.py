@@ -95,8 +95,7 @@ class Averager:
             smoothing=SMOOTHING,
         )
         step = math.hypot(*rigid[:, 0])
-        halvings = math.ceil(math.log2(max(step / 1.6, 1)))
-        warped = resample(image, spline, shape=(self.size, self.size), halvings=halvings)
+        warped = resample(image, spline, shape=(self.size, self.size), shrink=step)
         if self.guide is not None:
             warped = self._nudged(warped, self.guide)
 

@@ -3,20 +3,10 @@
 import cv2
 import numpy as np
 
+from limner.geometry.resizing import resize, scaled
 from limner.geometry.warp import look_up
 from limner.style.portrait import Portrait
-from limner.style.tones import (
-    blur,
-    energy,
-    mix,
-    plane,
-    resize,
-    scaled,
-    times,
-    to_bytes,
-    to_tones,
-    weighted_mean,
-)
+from limner.style.tones import blur, energy, mix, plane, times, to_bytes, to_tones, weighted_mean
 
 # For skin, hair, clothes and background: marks with more than this many times the region's usual
 # power are taken for objects (an ear, a button), and are toned down.

@@ -12,6 +12,7 @@ with needs_extra("neural", "Gatys' method"):
     import torch
     from torch.nn import functional
 
+from limner.geometry.resizing import scaled
 from limner.style.lbfgs import minimise
 from limner.style.vgg import VGG, gram, load_vgg
 
@@ -172,8 +173,8 @@ def _upload(vgg: VGG, styles: Sequence[np.ndarray] | np.ndarray) -> list[torch.T
 def _style_grams(vgg: VGG, batches: Sequence[torch.Tensor], area: int) -> dict[str, torch.Tensor]:
     grams: dict[str, list[torch.Tensor]] = {layer: [] for layer in STYLE_LAYERS}
     for batch in batches:
-        scaled = _resize(batch, _scaled(batch.shape[2:], math.sqrt(area / batch[0, 0].numel())))
-        for layer, features in vgg.features(scaled, STYLE_LAYERS).items():
+        resized = _resize(batch, scaled(batch.shape[2:], math.sqrt(area / batch[0, 0].numel())))
+        for layer, features in vgg.features(resized, STYLE_LAYERS).items():
             grams[layer].append(gram(features))
     return {layer: torch.cat(matrices) for layer, matrices in grams.items()}
 
@@ -183,15 +184,11 @@ def _levels(height: int, width: int, steps: int) -> list[tuple[tuple[int, ...], 
     halvings = int(math.log2(max(math.sqrt(height * width) / SMALLEST_LEVEL, 1)))
     return [
         (
-            _scaled((height, width), 0.5**level),
+            scaled((height, width), 0.5**level),
             min(round(steps * 1.5**level), MOST_COARSE_STEPS) if level else steps,
         )
         for level in range(halvings, -1, -1)
     ]
-
-
-def _scaled(size: Sequence[int], factor: float) -> tuple[int, ...]:
-    return tuple(max(round(side * factor), 1) for side in size)
 
 
 def _resize(images: torch.Tensor, size: Sequence[int]) -> torch.Tensor:

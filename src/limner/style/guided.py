@@ -9,22 +9,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from limner.geometry.resizing import fitted, resize, scaled, side
 from limner.style import brushwork
 from limner.style.palette import recolour
 from limner.style.patches import Guides, Patchwork, match, stroke_flow
 from limner.style.portrait import Portrait, face_size, frame_painting
 from limner.style.regions import CLOTHES, SKIN
-from limner.style.tones import (
-    blur,
-    fitted,
-    plane,
-    resize,
-    scaled,
-    side,
-    times,
-    to_pixels,
-    weighted_mean,
-)
+from limner.style.tones import blur, plane, times, to_pixels, weighted_mean
 
 # Each stage has its own size, given as the side of a square of the same area.
 GUIDE_SIDE = 176

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from limner.files import atomic_path
 from limner.geometry.mean_face import mean_face
 from limner.geometry.procrustes import align, fit_similarity, normalise
 from limner.markup import MIRROR, N_POINTS, NOSE_TIP, OUTER_EYE_CORNERS
 from limner.models import MODELS
+from limner.models.archive import load_arrays, save_arrays
 
 NATURAL_FILE = MODELS / "natural-face.npz"
+_KIND = "natural face, version 1"
 # The sines of turn and nod past which 300-W has too few faces to say how a head looks.
 POSE_LIMITS = np.array([0.55, 0.35])
 # Lips count as closed when their gap is less than this share of the span of the eyes.
@@ -62,8 +63,7 @@ class NaturalFace:
     def save(self, path: Path) -> None:
         """Write the file that `natural_face` reads."""
         arrays = {name: array.astype(np.float32) for name, array in asdict(self).items()}
-        with atomic_path(path) as temporary:
-            np.savez_compressed(temporary, **arrays)
+        save_arrays(path, _KIND, arrays)
 
     @property
     def points(self) -> np.ndarray:
@@ -99,8 +99,11 @@ class NaturalFace:
 @cache
 def natural_face() -> NaturalFace:
     """The natural face of 300-W's training set."""
-    with np.load(NATURAL_FILE) as arrays:
-        return NaturalFace(**{name: arrays[name].astype(np.float64) for name in arrays})
+
+    def build(**arrays: np.ndarray) -> NaturalFace:
+        return NaturalFace(**{name: array.astype(np.float64) for name, array in arrays.items()})
+
+    return load_arrays(NATURAL_FILE, _KIND, build)
 
 
 def _level(points: np.ndarray, target: np.ndarray) -> np.ndarray:

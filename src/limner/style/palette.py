@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from limner.geometry.mean_face import mean_face
+from limner.geometry.resizing import side
 from limner.geometry.spline import Spline
 from limner.geometry.warp import look_up
 from limner.style.portrait import STEADY_POINTS, FaceMaps, Portrait
 from limner.style.regions import SKIN
-from limner.style.tones import blur, plane, side, times, to_bytes, weighted_mean
+from limner.style.tones import blur, plane, times, to_bytes, weighted_mean
 
 LEVELS = np.arange(256.0)
 MOST_TINT = 13.0  # levels: more is a beard, a veil, or a misplaced landmark

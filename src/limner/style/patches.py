@@ -10,8 +10,9 @@ from itertools import product
 import cv2
 import numpy as np
 
+from limner.geometry.resizing import resize
 from limner.geometry.warp import look_up
-from limner.style.tones import blur, energy, plane, resize, times
+from limner.style.tones import blur, energy, plane, times
 
 CELLS = (36, 36, 24, 24, 16)  # The side of the pieces in each coat, in the guides' pixels.
 FEATHER = 2  # The width of the seams between them.

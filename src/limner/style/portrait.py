@@ -8,11 +8,12 @@ import numpy as np
 
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
+from limner.geometry.resizing import resize, resize_points, side
 from limner.geometry.spline import Spline
 from limner.geometry.warp import pixel_grid
 from limner.markup import FEATURES, OUTLINES
 from limner.style.regions import face_outline, find_regions, outline_mask
-from limner.style.tones import blur, resize, resize_points, side, to_tones
+from limner.style.tones import blur, to_tones
 
 Window = tuple[slice, slice]
 

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from limner.geometry.crop import Crop
-from limner.style.tones import blur, fitted, plane, resize, resize_points, scaled, times
+from limner.geometry.resizing import fitted, resize, resize_points, scaled
+from limner.style.tones import blur, plane, times
 
 SKIN, HAIR, CLOTHES, BACKGROUND = range(4)
 MAP_SIDE = 112

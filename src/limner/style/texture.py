@@ -8,18 +8,10 @@ import numpy as np
 
 from limner.errors import UsageError
 from limner.files import StrPath
+from limner.geometry.resizing import fitted, resize, resize_points, side
 from limner.style import guided
 from limner.style.portrait import face_size, face_window, feature_mask, frame_painting
-from limner.style.tones import (
-    blur,
-    fitted,
-    resize,
-    resize_points,
-    side,
-    to_bytes,
-    to_pixels,
-    to_tones,
-)
+from limner.style.tones import blur, to_bytes, to_pixels, to_tones
 
 # Each method's least and most working size, as the side of a square of the same area.
 METHODS = {"guided": (512, 1536), "gatys": (128, 512)}

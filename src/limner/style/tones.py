@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from limner.geometry.resizing import resize
 from limner.geometry.warp import pixel_grid
 
 # JPEG's YCbCr without its offsets: linear, so that it commutes with blurring and blending.
@@ -27,35 +28,6 @@ def to_pixels(tones: np.ndarray) -> np.ndarray:
 def to_bytes(values: np.ndarray) -> np.ndarray:
     """Values rounded and clipped to uint8."""
     return cv2.convertScaleAbs(cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1])
-
-
-def resize(image: np.ndarray, shape: tuple[int, ...], *, sharp: bool = False) -> np.ndarray:
-    """The image at `(height, width)`: averaged if it shrinks, else linear, or cubic if `sharp`."""
-    if image.shape[:2] == shape[:2]:
-        return image
-    growing = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
-    kernel = cv2.INTER_AREA if math.prod(shape[:2]) < math.prod(image.shape[:2]) else growing
-    return cv2.resize(image, (shape[1], shape[0]), interpolation=kernel)
-
-
-def scaled(shape: tuple[int, ...], factor: float) -> tuple[int, int]:
-    """`(height, width)` times `factor`, and at least one pixel."""
-    return max(round(shape[0] * factor), 1), max(round(shape[1] * factor), 1)
-
-
-def side(shape: tuple[int, ...]) -> float:
-    """The side of the square with the area of `(height, width)`."""
-    return math.sqrt(shape[0] * shape[1])
-
-
-def fitted(shape: tuple[int, ...], new_side: float) -> tuple[int, int]:
-    """`(height, width)` scaled to the area of a square; a thin strip, to three times its side."""
-    return scaled(shape, new_side / max(side(shape), max(shape[:2]) / 3))
-
-
-def resize_points(points: np.ndarray, shape: tuple[int, ...], new: tuple[int, ...]) -> np.ndarray:
-    """Where `(..., 2)` points of an image lie once it is resized."""
-    return (points + 0.5) * np.divide(new[1::-1], shape[1::-1]) - 0.5
 
 
 def plane(shape: tuple[int, ...]) -> np.ndarray:

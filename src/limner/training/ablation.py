@@ -12,7 +12,7 @@ from limner.training.mixes import faces_in
 from limner.training.pictures import PHOTOS, STYLES, Picture, is_held_out, load_labelled
 from limner.training.recipe import Recipe
 
-SCHEDULE = Schedule(32_000, 32, 3e-3)
+SCHEDULE = Schedule(160_000, 128, 3e-3)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The faces that a cascade is trained on: labelled pictures, and sketches made from them."""
 
-import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +13,10 @@ from limner.collection.parallel import available_cores, map_in_threads
 from limner.errors import UsageError
 from limner.face import Face
 from limner.geometry.crop import Crop
+from limner.geometry.resizing import resize, resize_points, scaled
 from limner.images import read_reduced
 from limner.progress import track
-from limner.sketching.synthesis import check_style, resize, synthesise
+from limner.sketching.synthesis import check_style, synthesise
 
 # Each face is kept as a square of this many pixels and times its size: room for any view of it.
 SIZE = 192
@@ -71,12 +71,11 @@ def _read(path: Path, face: Face, styles: Sequence[str]) -> list[Example]:
     pixels = scan.pixels[top:bottom, left:right]
     if pixels.size == 0 or face.area < 4:
         raise UsageError(f"{path}: a face's points lie outside the image, or all in one place")
-    face = Face(face.points - (left, top))
-    width, height = (math.ceil(side * SIZE / crop.side) for side in pixels.shape[1::-1])
-    points = face.resized(width / pixels.shape[1], height / pixels.shape[0]).points
-    images = [resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (width, height))]
+    face, shape = Face(face.points - (left, top)), scaled(pixels.shape, SIZE / crop.side)
+    points = resize_points(face.points, pixels.shape, shape).astype(np.float32)
+    images = [resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), shape, sharp=True)]
     rng = np.random.default_rng(zlib.crc32(face.points.tobytes()))
-    images += [synthesise(pixels, [face], style=s, size=(width, height), rng=rng) for s in styles]
+    images += [synthesise(pixels, [face], style=style, shape=shape, rng=rng) for style in styles]
     return [Example(image, points) for image in images]
 
 

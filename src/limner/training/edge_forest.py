@@ -1,7 +1,6 @@
 """Training the structured edge forest (Dollar and Zitnick 2013) on segmented photos."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from limner.collection.parallel import available_cores
+from limner.collection.parallel import available_cores, map_in_threads
 from limner.collection.walk import find_images
 from limner.compiled import compiled
 from limner.errors import UsageError
@@ -261,7 +260,7 @@ def train_forest(
     photos: Sequence[Segmented],
     *,
     trees: int = 8,
-    patches: int = 600_000,
+    patches: int,
     seed: int = 0,
     threads: int | None = None,
 ) -> EdgeForest:
@@ -275,11 +274,9 @@ def train_forest(
         leaf = nodes[:, 0] == LEAF
         return nodes[:, 0], nodes[~leaf, 1], _in_two(masks[nodes[leaf, 1]])
 
-    with ThreadPoolExecutor(threads or available_cores()) as pool:
-        growing = pool.map(tree, np.random.default_rng(seed).spawn(trees))
-        features, thresholds, leaves = zip(
-            *track(growing, "Growing trees", total=trees), strict=True
-        )
+    seeds = np.random.default_rng(seed).spawn(trees)
+    growing = map_in_threads(tree, seeds, threads or available_cores())
+    features, thresholds, leaves = zip(*track(growing, "Growing trees", total=trees), strict=True)
     return EdgeForest(
         sizes=np.array([len(nodes) for nodes in features]),
         features=np.concatenate(features).astype(np.int16),

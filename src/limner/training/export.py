@@ -58,6 +58,7 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
         "limner.version": FORMAT_VERSION,
         "limner.kind": "landmarks" if design.size else "finder",
         "limner.size": str(design.size),
+        "limner.margin": str(design.margin),
         "limner.design": json.dumps(asdict(design)),
         "limner.weights": json.dumps(_places_of_weights(network, model)),
     }

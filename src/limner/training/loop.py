@@ -22,7 +22,7 @@ from limner.progress import track
 from limner.training.checkpoints import read_tensors, write_tensors
 from limner.training.face_samples import Arrays
 from limner.training.losses import losses
-from limner.training.networks import PIXEL_MEAN, PIXEL_SCALE, Finder, Landmarks
+from limner.training.networks import PIXEL_MEAN, PIXEL_SCALE, Design, Finder, Landmarks
 from limner.training.pictures import Picture
 from limner.training.texture import restyle, vary
 
@@ -261,7 +261,9 @@ def _resume(
     if not path.exists():
         return 0, 0.0
     tensors, notes = read_tensors(path)
-    if notes.get("settings") != settings:
+    saved_with = notes.get("settings", {"design": settings["design"]})
+    # Through `Design`, which gives a field that the file lacks its default.
+    if saved_with | {"design": asdict(Design(**saved_with["design"]))} != settings:
         raise UsageError(f"{path} is from a run with other settings: repeat those, or delete it")
     network.load_state_dict({key: tensors.pop(key) for key in network.state_dict()})
     saved = optimiser.state_dict()

@@ -7,6 +7,7 @@ import numpy as np
 from limner.geometry.crop import Crop
 from limner.training.cartoons import draw_cartoon
 from limner.training.face_samples import FaceSamples, Source, pick
+from limner.training.networks import Design
 from limner.training.pictures import ART, PHOTOS, SCENES, STYLES, Library, Mark, Picture
 from limner.training.scene_samples import SceneSamples
 
@@ -81,13 +82,19 @@ def face_samples(library: Library, size: int, *, art_points: bool = True) -> Fac
     return FaceSamples(size, sources, library[STYLES], scenes + library[STYLES], mistakes)
 
 
-def polishing_samples(library: Library, size: int, margin: float) -> FaceSamples:
-    """The mix for the end of training: closer, clearer crops, with most points placed by people."""
-    mix = face_samples(library, size)
+def polishing_samples(library: Library, design: Design) -> FaceSamples:
+    """The mix for the end of training: clearer crops, with most points placed by people."""
+    mix = face_samples(library, design.size)
     photos, *others = mix.sources
-    sources = [replace(photos, share=1.1, texture=0.35), *others]
-    shares = {"negatives": 0.06, "geometry": 0.5, "rough": 0.06, "hidden": 0.1}
-    return replace(mix, sources=sources, margin=margin, **shares)  # type: ignore[arg-type]
+    return replace(
+        mix,
+        sources=[replace(photos, share=1.1, texture=0.35), *others],
+        negatives=0.06,
+        geometry=0.5,
+        rough=0.06,
+        hidden=0.1,
+        margin=design.margin,
+    )
 
 
 def scene_samples(library: Library) -> SceneSamples:

@@ -45,6 +45,7 @@ PLANS = {
         {
             "draft-finder": Schedule(62_000, 8, 3e-3),
             "accurate": Schedule(400_000, 192, 2e-3, block_rate=3e-4),
+            "polished": Schedule(110_000, 24, 6e-4, block_rate=8e-5, frozen=2, seed=5),
             "fast": Schedule(700_000, 384, 4e-3),
             "finder": Schedule(175_000, 96, 3e-3, seed=1),
         },
@@ -56,12 +57,14 @@ PLANS = {
             "teacher-1": Schedule(110_000, 48, 1.5e-3, block_rate=1.2e-4, frozen=3),
             "teacher-2": Schedule(130_000, 48, 1e-3, block_rate=1e-4, frozen=3, seed=1),
             "accurate": Schedule(3_000_000, 192, 2e-3, block_rate=3e-4),
+            "polished": Schedule(400_000, 96, 1e-3, block_rate=1.5e-4, frozen=2, seed=5),
             "fast": Schedule(6_000_000, 384, 4e-3),
             "finder": Schedule(1_500_000, 96, 3e-3, seed=1),
         },
     ),
 }
 CARTOONS = 1500
+CLOSE_MARGIN = 1.16
 _CALIBRATION = 128
 _LABELLED = (*ART, *SCENES, STYLES)
 _COMPLETE = ("wider", STYLES)
@@ -154,6 +157,16 @@ class Recipe:
 
         return self.train(name, design, samples)
 
+    def polished(self) -> Path:
+        """The "accurate" network, trained on with closer crops."""
+        design = replace(self.designs["accurate"], margin=CLOSE_MARGIN)
+        return self.train(
+            "polished",
+            design,
+            lambda: mixes.polishing_samples(self._labelled_by(self.plan.rounds), design),
+            lambda: self.student("accurate"),
+        )
+
     def finder(self) -> Path:
         """The draft finder, trained on with its own mistakes and any faces the teacher added."""
         return self.train(
@@ -165,8 +178,8 @@ class Recipe:
 
     def finish(self) -> None:
         """Run every step, and write the models that the package ships into the folder."""
-        for name in ("accurate", "fast", "finder"):
-            trained = self.finder() if name == "finder" else self.student(name)
+        steps = {"accurate": self.polished(), "fast": self.student("fast"), "finder": self.finder()}
+        for name, trained in steps.items():
             export(load_network(trained), self.folder / f"{name}.onnx", self._calibration(name))
         library = self._labelled_by(self.plan.rounds)
         natural, art = (
@@ -203,10 +216,14 @@ class Recipe:
         if not path.exists():
             schedule = self.plan.schedules[name]
             count = max(round(schedule.samples * self.scale), 1)
-            schedule = replace(schedule, samples=count, seed=schedule.seed + 2 * self.seed)
+            # A shortened run still needs its thousand steps.
+            batch = min(schedule.batch, max(count // 1000, 8))
+            seed = schedule.seed + 2 * self.seed
+            schedule = replace(schedule, samples=count, batch=batch, seed=seed)
             first, mix = start and start(), samples()
             torch.manual_seed(schedule.seed)
             network = load_network(first) if first else build(design)
+            network.design = design
             if not first:
                 load_pretrained(network, self.backbones)
             fit(network, mix, schedule, path.with_suffix(".checkpoint"))

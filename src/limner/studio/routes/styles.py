@@ -5,9 +5,9 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from limner.geometry.resizing import shrunk
 from limner.studio.easel import Style
 from limner.studio.errors import GoneError
-from limner.studio.pictures import shrunk
 from limner.studio.routes.replies import attachment, picture, plain
 from limner.studio.state import Studio
 

@@ -144,6 +144,7 @@ export function medium(change) {
   const kinds = [
     ["", "Painting"],
     ["pencil", "Pencil sketch"],
+    ["tonal", "Tonal sketch"],
     ["paper", "Sketch, as in the paper"],
     ["edges", "Edges alone"],
   ];

@@ -1,4 +1,4 @@
-"""The options that commands on collections share, and how they tell what was left out."""
+"""The options that commands share, and how they read a collection and tell what was left out."""
 
 import sys
 from collections.abc import Iterable
