@@ -17,7 +17,7 @@ from limner.errors import ImageError, NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
 from limner.geometry.warp import resample
-from limner.images import IMAGE_SUFFIXES, ImageSource, name_of, read_image, read_reduced
+from limner.images import IMAGE_SUFFIXES, MAX_PIXELS, ImageSource, name_of, read_reduced
 from limner.style.artist import Artist, built_in_names, face_offsets
 from limner.style.reshaping import part_way, plan, reshape
 from limner.style.texture import Picture, Progress, Technique, cross_fade
@@ -27,6 +27,8 @@ TextureSource = ImageSource | Picture
 
 MOST_STRENGTH = 5
 GRID_CELL, ANIMATION_SIDE = 320, 512
+# The most pixels that are read of an image which is not given back at its full size.
+_SMALL_RESULT = 16_000_000
 _log = logging.getLogger("limner")
 
 
@@ -137,7 +139,7 @@ class Stylist:
 
         if not 2 <= count <= 9:
             raise UsageError(f"a grid has from 2 to 9 cells a side, not {count}")
-        photo = self._read_photo(image, faces).within(1.5 * GRID_CELL)
+        photo = self._read_photo(image, faces, _SMALL_RESULT).within(1.5 * GRID_CELL)
         rows, columns = (
             np.linspace(0, 1, count).tolist() if sources else [0.0]
             for sources in (self.artists, self.textures)
@@ -167,7 +169,8 @@ class Stylist:
         """`count` frames from photo to portrait: the face changes shape, then the paint comes."""
         if count < 2:
             raise UsageError(f"an animation needs at least 2 frames, not {count}")
-        photo = self._read_photo(image, faces).within(self.technique.size or ANIMATION_SIDE)
+        side = self.technique.size or ANIMATION_SIDE
+        photo = self._read_photo(image, faces, max(_SMALL_RESULT, 4 * side**2)).within(side)
         mapping, moved = plan(photo.pixels.shape, photo.faces, self._all_offsets(photo))
         shaped = Picture(resample(photo.pixels, mapping), moved)
         painted = self._paint(shaped, progress)
@@ -219,17 +222,17 @@ class Stylist:
             return [self._paint(photo, *each) for each in zip(parts, weights, strict=True)]
         return [cross_fade(first, last, weight) for weight in weights]
 
-    def _read_photo(self, image: ImageSource, faces: Sequence[Face] | None) -> Picture:
-        pixels = read_image(image)
-        if faces is None:
-            faces = faces_of(image if _is_path(image) else pixels, **self._detection)
-        if not (points := _whole_faces(faces)):
+    def _read_photo(
+        self, image: ImageSource, faces: Sequence[Face] | None, max_pixels: int = MAX_PIXELS
+    ) -> Picture:
+        photo, faces = self._read(image, faces, max_pixels)
+        if not photo.faces:
             lack = "face with all 68 points" if faces else "face"
             message = f"no {lack} found in {name_of(image)}"
             if not self.textures:
                 raise NoFaceError(f"{message}, so there is nothing to reshape")
             _log.warning("%s: only the texture is applied", message)
-        return Picture(pixels, points)
+        return photo
 
     def _read_artist(self, source: ArtistSource) -> Artist:
         if isinstance(source, Artist):
@@ -264,12 +267,19 @@ class Stylist:
         raise ImageError(f"{source} holds no image that can be read")
 
     def _read_painting(self, source: ImageSource) -> Picture:
-        scan = read_reduced(source)
-        if _is_path(source):
-            faces = [scan.from_full(face) for face in faces_of(source, **self._detection)]
-        else:
+        return self._read(source, None, _SMALL_RESULT)[0]
+
+    def _read(
+        self, source: ImageSource, faces: Sequence[Face] | None, max_pixels: int
+    ) -> tuple[Picture, Sequence[Face]]:
+        """The picture, and all its faces: those that lack a point too."""
+        scan = read_reduced(source, max_pixels=max_pixels)
+        if faces is None and not _is_path(source):
             faces = faces_of(scan.pixels, **self._detection)
-        return Picture(scan.pixels, _whole_faces(faces))
+        else:
+            given = faces_of(source, **self._detection) if faces is None else faces
+            faces = [scan.from_full(face) for face in given]
+        return Picture(scan.pixels, _whole_faces(faces)), faces
 
 
 def _whole_faces(faces: Sequence[Face]) -> list[np.ndarray]:

@@ -60,6 +60,8 @@ def _open(path: Path, threads: int | None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     options.log_severity_level = 4
+    # Or its threads would go on spinning between two runs, in the way of the other steps.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     settings = {
         # Its own fallback prints to standard output, where results go.
         "enable_fallback": False,
