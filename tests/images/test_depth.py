@@ -6,7 +6,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from limner.images import read_image
+from limner.errors import ImageError
+from limner.images import read_image, read_reduced
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
@@ -79,3 +80,15 @@ def test_a_tiff_in_which_zero_is_white(dtype, picture, tiff):
     inverted = (255 - picture[..., 0]).astype(dtype) * (np.iinfo(dtype).max // 255)
     pixels = read_image(tiff(inverted, photometric="miniswhite"))
     assert np.array_equal(pixels[..., 0], picture[..., 0])
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("max_pixels", [10**6, 10**4])
+def test_a_strip_for_each_colour_reads_as_interleaved_colours_do(astronaut, order, max_pixels):
+    deep, planes, mixed = astronaut[:301, :400] * np.uint16(257), io.BytesIO(), io.BytesIO()
+    tifffile.imwrite(planes, deep.transpose(2, 0, 1), photometric="rgb", byteorder=order)
+    tifffile.imwrite(mixed, deep, photometric="rgb")
+    one, other = (read_reduced(f.getvalue(), max_pixels=max_pixels) for f in (planes, mixed))
+    np.testing.assert_array_equal(one.pixels, other.pixels)
+    with pytest.raises(ImageError, match="truncated"):
+        read_reduced(planes.getvalue()[:-5000], max_pixels=10**6)

@@ -29,7 +29,7 @@ Folder = Annotated[
 Scale = Annotated[
     float, typer.Option(min=1e-6, help="The share of the recipe's samples to train on.")
 ]
-Seed = Annotated[int, typer.Option(min=0, max=2**20)]
+Seed = Annotated[int, typer.Option(min=0, max=2**20, help="Decides the samples and first weights.")]
 Backbones = Annotated[
     Path | None,
     typer.Option(exists=True, file_okay=False, help="Pretrained weights, instead of the hub's."),
@@ -75,7 +75,7 @@ def ablation(
     variant: Annotated[
         list[str] | None,
         typer.Option(
-            help="basic, geometry, texture, both, both-transformer or both-l2. [default: all]"
+            help="basic, geometry, texture, both, both-transformer or both-l2. By default, all."
         ),
     ] = None,
     copies: Annotated[

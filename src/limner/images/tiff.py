@@ -12,11 +12,11 @@ from limner.images.depth import to_depth
 from limner.images.pillow import ORIENTATION_TAG, open_with_pillow
 from limner.images.reduction import shrink
 from limner.images.stored import Samples, Stored
-from limner.images.vips import decode_with_vips
+from limner.images.vips import decode_with_vips, from_deep
 
 _SUBFILE_TYPE = 254
 _REDUCED, _MASK = 1, 4
-_CIELAB = 8
+_RGB, _CIELAB = 2, 8
 _SIDES = Tiff.IMAGEWIDTH, Tiff.IMAGELENGTH
 _SHARED_BY_LEVELS = Tiff.BITSPERSAMPLE, Tiff.PHOTOMETRIC_INTERPRETATION, Tiff.ICCPROFILE
 # Old-style JPEG, LZMA and Zstandard. The libvips wheel lacks them, 8-bit Lab and packed 12 bits.
@@ -67,6 +67,8 @@ def open_tiff(file: IO[bytes], page: Page) -> Stored:
         # OpenCV turns a TIFF upright by itself.
         size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
         return Stored(*size, lambda step: _decode_doubles(file, page, step))
+    if _is_three_bare_planes(tags):
+        return Stored(width, height, lambda step: _decode_planes(file, tags, step), orientation)
     # An extra channel of no stated meaning is a selection or an infrared scan, not alpha.
     alpha = tags.get(Tiff.EXTRASAMPLES, (2,))[0] != 0
     tiled = Tiff.TILEOFFSETS in tags
@@ -95,6 +97,34 @@ def _pyramid(file: IO[bytes], page: Page) -> list[int]:
         if halved and all(tags.get(tag) == full.get(tag) for tag in _SHARED_BY_LEVELS):
             levels.append(number)
     return levels
+
+
+def _is_three_bare_planes(tags: Tiff.ImageFileDirectory_v2) -> bool:
+    """16-bit RGB in one uncompressed strip for each colour, which libvips would hold twice."""
+    return (
+        tags.get(Tiff.PLANAR_CONFIGURATION) == 2
+        and tags.get(Tiff.COMPRESSION, 1) == 1
+        and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _RGB
+        and tags.get(Tiff.BITSPERSAMPLE)
+        == (16,) * len(tags.get(Tiff.STRIPOFFSETS, ()))
+        == (16,) * 3
+        and set(tags.get(Tiff.SAMPLEFORMAT, (1,))) == {1}
+    )
+
+
+def _decode_planes(file: IO[bytes], tags: Tiff.ImageFileDirectory_v2, step: int) -> Samples:
+    width, height = (tags[side] for side in _SIDES)
+    stored = "<u2" if tags.prefix == b"II" else ">u2"
+
+    def rows(top: int, bottom: int) -> np.ndarray:
+        band = np.empty((bottom - top, width, 3), np.uint16)
+        for channel, start in enumerate(tags[Tiff.STRIPOFFSETS]):
+            file.seek(start + 2 * top * width)
+            data = file.read(2 * (bottom - top) * width)
+            band[..., channel] = np.frombuffer(data, stored).reshape(bottom - top, width)
+        return band
+
+    return from_deep(shrink(rows, width, height, step), "RGB", tags.get(Tiff.ICCPROFILE))
 
 
 def _decode_doubles(file: IO[bytes], page: Page, step: int) -> Samples:

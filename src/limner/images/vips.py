@@ -49,7 +49,11 @@ def decode_with_vips(
     channels = CHANNELS[space]
     if image.bands > channels + alpha:
         image = image[: channels + alpha]
-    values = _fetch(image, step)
+    return from_deep(_fetch(image, step), space, profile)
+
+
+def from_deep(values: np.ndarray, space: str, profile: bytes | None) -> Samples:
+    """8-bit samples from `(H, W, C)` values of any depth."""
     if values.dtype == np.uint8 or transform_of(space, profile) is None:
         return Samples(to_depth(values, space), space, profile)
     # A linear or wide profile needs more than 8 bits, and Pillow converts only those.
@@ -57,6 +61,8 @@ def decode_with_vips(
     if space == "L":
         greys = deep_greys(profile)[values[..., :1]]
         return Samples(np.dstack([greys, (values[..., 1:] >> 8).astype(np.uint8)]), "L")
+    import pyvips
+
     deep = pyvips.Image.new_from_array(values, interpretation="rgb16" if space == "RGB" else "cmyk")
     deep.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
     return Samples(_fetch(deep.icc_transform("srgb", intent="perceptual", depth=8), 1))

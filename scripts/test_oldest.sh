@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Run the tests with the oldest release of each dependency that pyproject.toml allows. Needs uv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+environment=${OLDEST:-.venv-oldest}
+uv venv --quiet --allow-existing --python 3.11 "$environment"
+uv pip install --quiet --python "$environment" --resolution lowest-direct --editable ".[test]"
+uv pip install --quiet --python "$environment" --no-deps iiif-prezi3
+source "$environment/bin/activate"
+pytest "$@"
