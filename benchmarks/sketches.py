@@ -1,6 +1,7 @@
 """The experiment of Yang, Zou and Patras (2014), and the shipped cascade beside other models.
 
 `variants` trains on the Helen images alone: the paper's four variants, and a sweep of alpha.
+`seeds` repeats the main comparison, to show how much of it is chance.
 `models` scores dlib, the shipped cascade and the networks; `speed` times the first two.
 Every face is located from the box of its true points.
 """
@@ -14,7 +15,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.stats import bootstrap
 from tables import publish, table
 
 import limner
@@ -87,6 +87,14 @@ def report(title, scores, plotted, options):
         save_figure(figure, options.output / name)
 
 
+def on_helen(options, photos, sketches, alpha, seed=0):
+    """A cascade with the paper's settings."""
+    # Each image has two views, so 10 initial shapes; 20 where there are half as many images.
+    recipe = replace(PAPER, stages=options.stages, shapes=10 if alpha in (0, 1) else 5)
+    views = make_views(mix(photos, sketches, alpha), 2, seed=seed)
+    return with_cascade(train_cascade(views, recipe, seed=seed))
+
+
 def variants(options, sets):
     helen, styles = [options.data / "300w/train"], (["edges"], ["paper"], SKETCH_STYLES)
     photos, edges, composites, both = read_examples(helen, styles, prefix="helen")
@@ -97,18 +105,20 @@ def variants(options, sets):
         **{f"photos and composites, alpha {alpha}": (composites, alpha) for alpha in SWEEP},
         **{f"photos, composites and tonal sketches, alpha {a}": (both, a) for a in SWEEP[1:]},
     }
-    scores = {}
-    for name, (second, alpha) in mixes.items():
-        # Each image has two views, so 10 initial shapes; 20 where there are half as many images.
-        recipe = replace(PAPER, stages=options.stages, shapes=10 if alpha in (0, 1) else 5)
-        cascade = train_cascade(make_views(mix(photos, second, alpha), 2), recipe)
-        scores[name] = score(with_cascade(cascade), sets)
-        print(f"{name}: {scores[name]['sketches'].nme:.2f} on sketches", flush=True)
+    scores = {name: score(on_helen(options, photos, *own), sets) for name, own in mixes.items()}
     plotted = [*list(mixes)[:3], "photos and composites, alpha 0.4", JOINT]
     report("Variants trained on Helen", scores, plotted, options)
-    gains = scores["photos"]["sketches"].errors - scores[JOINT]["sketches"].errors
-    low, high = bootstrap([gains], np.mean, rng=0).confidence_interval
-    print(f"{JOINT}: {gains.mean():.2f} better than photos; 95% interval {low:.2f} to {high:.2f}")
+
+
+def seeds(options, sets):
+    photos, both = read_examples([options.data / "300w/train"], [SKETCH_STYLES], prefix="helen")
+    rows, own = [], {"sketches": sets["sketches"]}
+    for name, alpha in (("photos", 1), (JOINT, 0.6)):
+        cascades = (on_helen(options, photos, both, alpha, seed) for seed in (1, 2, 3))
+        errors = [score(cascade, own)["sketches"].nme for cascade in cascades]
+        rows.append([name, *errors, float(np.mean(errors))])
+    text = table("Three more seeds, on the sketches", ["", "1", "2", "3", "Mean"], rows)
+    publish(text, options.docs and options.docs / "sketches.md")
 
 
 def models(options, sets):
@@ -137,7 +147,7 @@ def speed(options, sets):
 
 
 def main():
-    parts = {"variants": variants, "models": models, "speed": speed}
+    parts = {"variants": variants, "seeds": seeds, "models": models, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

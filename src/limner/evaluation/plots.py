@@ -47,5 +47,5 @@ def landmark_errors(evaluations: Mapping[str, Evaluation]) -> Figure:
     )
     axes.set(xlim=(-0.5, N_POINTS - 0.5), ylim=(0, None), xlabel="Point")
     if len(evaluations) > 1:
-        axes.legend()
+        figure.legend(loc="outside lower center", ncols=min(len(evaluations), 3))
     return figure

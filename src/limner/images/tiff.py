@@ -105,9 +105,8 @@ def _is_three_bare_planes(tags: Tiff.ImageFileDirectory_v2) -> bool:
         tags.get(Tiff.PLANAR_CONFIGURATION) == 2
         and tags.get(Tiff.COMPRESSION, 1) == 1
         and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _RGB
-        and tags.get(Tiff.BITSPERSAMPLE)
-        == (16,) * len(tags.get(Tiff.STRIPOFFSETS, ()))
-        == (16,) * 3
+        and tags.get(Tiff.BITSPERSAMPLE) == (16, 16, 16)
+        and len(tags.get(Tiff.STRIPOFFSETS, ())) == 3
         and set(tags.get(Tiff.SAMPLEFORMAT, (1,))) == {1}
     )
 
