@@ -267,8 +267,11 @@ def _resume(
         raise UsageError(f"{path} is from a run with other settings: repeat those, or delete it")
     network.load_state_dict({key: tensors.pop(key) for key in network.state_dict()})
     saved = optimiser.state_dict()
+    parameters = [each for group in optimiser.param_groups for each in group["params"]]
     for key, value in tensors.items():
         _, index, name = key.split("/")
+        if value.ndim:  # The fused step takes a moment to lie in memory as its parameter does.
+            value = torch.empty_like(parameters[int(index)]).copy_(value)
         saved["state"].setdefault(int(index), {})[name] = value
     optimiser.load_state_dict(saved)
     return notes["step"], notes["spent"]
