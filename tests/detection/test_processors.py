@@ -26,9 +26,10 @@ print(json.dumps([face.points.tolist() for (face,) in faces]))
     reason="needs qemu-user on x86-64",
 )
 def test_an_emulated_haswell_finds_the_same_points():
-    image, models = SAMPLES / "renoir.jpg", ("accurate", "fast")
+    # The transformer's ranges follow its input, so float rounding can move its points a little.
+    image, models = SAMPLES / "renoir.jpg", {"accurate": 0.3, "fast": 0.05}
     command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", PROGRAM, image, *models]
     emulated = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
     for model, points in zip(models, emulated, strict=True):
         (face,) = limner.detect(image, model=model)
-        assert nme(limner.Face(points).points, face.points) < 0.5
+        assert nme(limner.Face(points).points, face.points) < models[model]

@@ -15,7 +15,7 @@ from limner.geometry.crop import Crop
 from limner.models import MODELS
 from limner.training import labelling, loop
 from limner.training.checkpoints import read_tensors, write_tensors
-from limner.training.export import import_network
+from limner.training.export import export, import_network
 from limner.training.face_samples import FaceSamples, Source
 from limner.training.networks import DESIGNS, Deployed, build
 from limner.training.pictures import ART, PHOTOS, SCENES, STYLES, Mark, Picture, load_labels
@@ -88,6 +88,20 @@ def test_a_shipped_model_comes_back_to_torch(astronaut, face, name):
     cut = Crop.around(face.points).cut(astronaut, shipped.size)
     points = Deployed(import_network(shipped.path))(torch.from_numpy(cut[None]))["points"]
     assert nme(points[0].detach().numpy(), shipped.run([cut])[0][1]) < 1
+
+
+def test_an_exported_cnn_keeps_its_points_and_comes_back_again(samples, tmp_path):
+    network, path = import_network(MODELS / "fast.onnx"), tmp_path / "again.onnx"
+    images = replace(samples, size=128).batch(6, np.random.default_rng(0))["image"]
+
+    def points(network):
+        return Deployed(network)(torch.from_numpy(images))["points"].detach().numpy()
+
+    expected = points(network)
+    export(network, path, list(images))
+    exported = np.array([found[1] for found in OnnxNetwork(path, "landmarks", 1).run(images)])
+    assert nme(exported, expected).mean() < 1
+    assert nme(points(import_network(path)), expected).mean() < 0.2
 
 
 def test_the_teacher_sorts_proposals_into_faces_and_mistakes(astronaut, face):

@@ -1,10 +1,11 @@
 """Networks as int8 ONNX files, and back again for fine-tuning."""
 
+import io
 import json
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +21,7 @@ from torch import nn
 from limner.detection.networks import FORMAT_VERSION, OnnxNetwork
 from limner.files import atomic_path
 from limner.training.networks import Deployed, Design, Finder, Landmarks, build
+from limner.training.stem import narrow_stem, widen_stem
 
 # 7-bit weights: with 8, sums overflow on processors without VNNI.
 _WEIGHTS = {"per_channel": True, "reduce_range": True}
@@ -50,10 +52,14 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
                 op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
                 nodes_to_exclude=_head_nodes(model),
                 activation_type=quantization.QuantType.QUInt8,
-                extra_options={"CalibMovingAverage": True},
+                calibrate_method=quantization.CalibrationMethod.Percentile,
+                extra_options={"CalibPercentile": 99.999, "CalibTensorRangeSymmetric": False},
                 **_WEIGHTS,
             )
         model = onnx.load(work)
+    if calibration and not design.depth:
+        stem = network.features.backbone
+        widen_stem(model, stem.conv_stem.weight.numpy(force=True), stem.bn1.bias.numpy(force=True))
     metadata = {
         "limner.version": FORMAT_VERSION,
         "limner.kind": "landmarks" if design.size else "finder",
@@ -129,7 +135,7 @@ def _weights(model: onnx.ModelProto) -> dict[str, np.ndarray]:
         if name.endswith("_quantized"):
             scale = stored.get(f"{name}_scale", stored.get(name.replace("_quantized", "_scale")))
             stored[name] = values * scale if values.ndim == 2 else (values.T * scale).T
-    return stored
+    return stored | narrow_stem(stored)
 
 
 def _places_of_weights(network: nn.Module, model: onnx.ModelProto) -> dict[str, tuple[str, bool]]:
@@ -179,7 +185,7 @@ def _quiet() -> Iterator[None]:
     """Hide the exporter's and the quantiser's advice, which is for their own developers."""
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
     finally:
         logging.disable(logging.NOTSET)
