@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
+from limner.collection.parallel import available_cores, map_in_threads
+from limner.face import Face
 from limner.geometry.crop import Crop
+from limner.sketching.synthesis import synthesise
 from limner.training.cartoons import draw_cartoon
 from limner.training.face_samples import FaceSamples, Source, pick
 from limner.training.networks import Design
@@ -13,6 +17,7 @@ from limner.training.scene_samples import SceneSamples
 
 DRAWN = "drawn"
 COPIES = "copies"
+SKETCHED = "sketched"
 
 # For each folder of face crops: its share of the samples, and the share given artistic texture.
 _PORTRAITS = {
@@ -54,6 +59,17 @@ def add_cartoons(library: Library, count: int) -> None:
         library[DRAWN].append(Picture(str(number), pixels, [Mark(Crop.around(points), points)]))
 
 
+def add_sketches(library: Library) -> None:
+    """Draw each training photo as a tonal sketch."""
+
+    def sketched(photo: Picture) -> Picture:
+        faces = [Face(mark.points) for mark in photo.faces if mark.points is not None]
+        grey = synthesise(photo.pixels, faces, style="tonal")
+        return replace(photo, pixels=cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB))
+
+    library[SKETCHED] = list(map_in_threads(sketched, library[PHOTOS[0]], available_cores()))
+
+
 def faces_in(pictures: list[Picture]) -> list[tuple[Picture, Mark]]:
     """Each face, with its picture."""
     return [(picture, mark) for picture in pictures for mark in picture.faces]
@@ -86,9 +102,10 @@ def polishing_samples(library: Library, design: Design) -> FaceSamples:
     """The mix for the end of training: clearer crops, with most points placed by people."""
     mix = face_samples(library, design.size)
     photos, *others = mix.sources
+    sketches = Source(faces_in(library[SKETCHED]), 0.12, 0.15)
     return replace(
         mix,
-        sources=[replace(photos, share=1.1, texture=0.35), *others],
+        sources=[replace(photos, share=1.1, texture=0.35), sketches, *others],
         negatives=0.06,
         geometry=0.5,
         rough=0.06,

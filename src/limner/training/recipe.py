@@ -160,12 +160,12 @@ class Recipe:
     def polished(self) -> Path:
         """The "accurate" network, trained on with closer crops."""
         design = replace(self.designs["accurate"], margin=CLOSE_MARGIN)
-        return self.train(
-            "polished",
-            design,
-            lambda: mixes.polishing_samples(self._labelled_by(self.plan.rounds), design),
-            lambda: self.student("accurate"),
-        )
+
+        def samples() -> Samples:
+            mixes.add_sketches(self.library)
+            return mixes.polishing_samples(self._labelled_by(self.plan.rounds), design)
+
+        return self.train("polished", design, samples, lambda: self.student("accurate"))
 
     def finder(self) -> Path:
         """The draft finder, trained on with its own mistakes and any faces the teacher added."""
