@@ -1,7 +1,7 @@
 """The experiment of Yang, Zou and Patras (2014), and the shipped cascade beside other models.
 
 `variants` trains on the Helen images alone: the paper's four variants, and a sweep of alpha.
-`seeds` repeats the main comparison, to show how much of it is chance.
+`seeds` sets limner's own sketches against photos alone, with three seeds.
 `models` scores dlib, the shipped cascade and the networks; `speed` times the first two.
 Every face is located from the box of its true points.
 """
@@ -11,6 +11,7 @@ import json
 import subprocess
 import time
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import cv2
@@ -31,7 +32,6 @@ from limner.training.cascade_views import make_views
 
 LINE_ART = ("Comics", "Israhel_van_Meckenem", "Roy_Lichtenstein", "Utagawa_Kunisada")
 SWEEP = (0.2, 0.4, 0.6, 0.8)
-JOINT = "photos, composites and tonal sketches, alpha 0.6"
 
 
 def read_sets(data):
@@ -96,28 +96,35 @@ def on_helen(options, photos, sketches, alpha, seed=0):
 
 
 def variants(options, sets):
-    helen, styles = [options.data / "300w/train"], (["edges"], ["paper"], SKETCH_STYLES)
-    photos, edges, composites, both = read_examples(helen, styles, prefix="helen")
+    helen, styles = [options.data / "300w/train"], (["edges"], ["paper"])
+    photos, edges, composites = read_examples(helen, styles, prefix="helen")
     mixes = {
         "photos": ([], 1),
         "photos and edges, alpha 0.4": (edges, 0.4),
         "composites alone": (composites, 0),
         **{f"photos and composites, alpha {alpha}": (composites, alpha) for alpha in SWEEP},
-        **{f"photos, composites and tonal sketches, alpha {a}": (both, a) for a in SWEEP[1:]},
     }
     scores = {name: score(on_helen(options, photos, *own), sets) for name, own in mixes.items()}
-    plotted = [*list(mixes)[:3], "photos and composites, alpha 0.4", JOINT]
+    plotted = [*list(mixes)[:3], "photos and composites, alpha 0.4"]
     report("Variants trained on Helen", scores, plotted, options)
 
 
 def seeds(options, sets):
-    photos, both = read_examples([options.data / "300w/train"], [SKETCH_STYLES], prefix="helen")
-    rows, own = [], {"sketches": sets["sketches"]}
-    for name, alpha in (("photos", 1), (JOINT, 0.6)):
-        cascades = (on_helen(options, photos, both, alpha, seed) for seed in (1, 2, 3))
-        errors = [score(cascade, own)["sketches"].nme for cascade in cascades]
+    helen, styles = [options.data / "300w/train"], (["tonal"], ["paper"])
+    photos, tonal, composites = read_examples(helen, styles, prefix="helen")
+    turns = zip(tonal, composites, cycle(SKETCH_STYLES))
+    mixed = [own if style == "tonal" else composite for own, composite, style in turns]
+    mixes = {
+        "photos": ([], 1),
+        "photos, composites and tonal sketches": (mixed, 0.6),
+        "photos and tonal sketches": (tonal, 0.6),
+    }
+    rows, real = [], {"sketches": sets["sketches"]}
+    for name, own in mixes.items():
+        cascades = (on_helen(options, photos, *own, seed) for seed in (1, 2, 3))
+        errors = [score(cascade, real)["sketches"].nme for cascade in cascades]
         rows.append([name, *errors, float(np.mean(errors))])
-    text = table("Three more seeds, on the sketches", ["", "1", "2", "3", "Mean"], rows)
+    text = table("Joint training, by seed", ["NME on sketches", "1", "2", "3", "Mean"], rows)
     publish(text, options.docs and options.docs / "sketches.md")
 
 

@@ -44,7 +44,7 @@ def cpr(
     ] = 0.6,
     style: Annotated[
         list[str] | None,
-        Option(help="A style of `limner sketch`; several take turns. Default: paper and tonal."),
+        Option(help="A style of `limner sketch`; several take turns. Default: paper, 3 x tonal."),
     ] = None,
     stages: Annotated[int, Option(min=1, help="Stages of 50 ferns.")] = 100,
     views: Annotated[

@@ -13,6 +13,8 @@ from limner.geometry.crop import Crop
 # The finder knows faces up to some 300 of its pixels, so the last level is at most this long.
 _COARSEST, _FINEST = 200, 3072
 _LEVEL_STEP = 3
+# Beside a small face that is sure, a fainter proposal is worth checking.
+_CROWD_FLOOR = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,13 @@ class Search:
         longest = max(pixels.shape[:2])
         finest = min(max(1.0, 2 * self.side / longest), 3.0, _FINEST / longest)
         scale = first = min(max(self.side / longest, self.scale), finest)
-        scales = [scale]
+        scales, floor = [scale], self.floor
         while scales[-1] * longest > _COARSEST:
             scales.append(max(scales[-1] / _LEVEL_STEP, 128 / longest))
         faces: list[Face] = []
         crops: list[Crop] = []
         while scales:
-            found = (one for at in scales for one in propose(finder, pixels, at, self.floor))
+            found = (one for at in scales for one in propose(finder, pixels, at, floor))
             for proposal in distinct(found):
                 if _is_new(proposal.crop, crops) and (face := verify(proposal)):
                     crop = Crop.around(face.points)
@@ -55,7 +57,7 @@ class Search:
             # that finds nothing may have been too far away.
             small = any(crop.side * scale < self.clear for crop in crops)
             closer = (small or (not crops and scale == first)) and 1.3 * scale < finest
-            scale = min(2 * scale, finest)
+            scale, floor = min(2 * scale, finest), min(floor, _CROWD_FLOOR) if small else floor
             scales = [scale] if closer else []
         return faces
 

@@ -22,8 +22,8 @@ from limner.sketching.synthesis import check_style, synthesise
 SIZE = 192
 MARGIN = 1.8
 ART_WEIGHT = 0.4
-# On the paper's composites alone, a cascade learns to look for their rectangles.
-SKETCH_STYLES = ("paper", "tonal")
+# With more of the paper's composites, sketches add nothing to what photos teach.
+SKETCH_STYLES = ("paper", "tonal", "tonal", "tonal")
 
 
 @dataclass(frozen=True, eq=False)
