@@ -17,6 +17,7 @@ from limner.detection.locating import (
     confidence,
     first_look,
     frame_face,
+    is_unsure,
     second_opinion,
     settle,
     stays,
@@ -124,7 +125,10 @@ class Detector:
             return Face(*model.locate(pixels, box))
         crop = frame_face(self._scout, pixels, box)
         seen = settle(model, pixels, replace(crop, side=crop.side * model.margin / MARGIN), 3)
-        return self._face(model, pixels, seen, seen.face)
+        # One who gives a box is after the points, and no search has taken any time.
+        if not self.is_fast:
+            seen = second_opinion(model, pixels, seen)
+        return self._face(pixels, seen, seen.face)
 
     def _verify(
         self, model: "OnnxNetwork | Cascade", pixels: np.ndarray, proposal: Proposal
@@ -147,11 +151,11 @@ class Detector:
                 return None
             if not stays(crop, crop := crop_for(model, seen.points)):
                 seen = settle(model, pixels, crop, 1)
-        return self._face(model, pixels, seen, _score(evidence - bar))
-
-    def _face(self, model: OnnxNetwork, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
-        if not self.is_fast:
+        if not self.is_fast and is_unsure(model, seen):
             seen = second_opinion(model, pixels, seen)
+        return self._face(pixels, seen, _score(evidence - bar))
+
+    def _face(self, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
         points = seen.crop.to_image(fit_points(seen.maps, seen.units, seen.spread, self.fit))
         return Face(points, confidence(seen, points, pixels.shape), score)
 

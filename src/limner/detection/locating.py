@@ -72,10 +72,13 @@ def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
     return best
 
 
+def is_unsure(network: Network, seen: Estimate) -> bool:
+    """Whether a look is vague, though the face has pixels enough for a second to do better."""
+    return bool(seen.error.mean() >= _UNSURE and seen.crop.side >= network.size / 2)
+
+
 def second_opinion(network: Network, pixels: np.ndarray, seen: Estimate) -> Estimate:
-    """Average an unsure look with that at its mirror image; their quarrel adds to the error."""
-    if seen.error.mean() < _UNSURE or seen.crop.side < network.size / 2:
-        return seen
+    """Average a look with that at its mirror image; their quarrel adds to the error."""
     (other,) = estimate(network, [(pixels, seen.crop)], mirrored=True)
     quarrel = np.linalg.norm(seen.units - other.units, axis=1) / 2
     return Estimate(

@@ -45,7 +45,7 @@ PLANS = {
         {
             "draft-finder": Schedule(62_000, 8, 3e-3),
             "accurate": Schedule(400_000, 192, 2e-3, block_rate=3e-4),
-            "polished": Schedule(110_000, 24, 6e-4, block_rate=8e-5, frozen=2, seed=5),
+            "polished": Schedule(94_000, 24, 6e-4, block_rate=8e-5, frozen=2, seed=5),
             "fast": Schedule(700_000, 384, 4e-3),
             "finder": Schedule(175_000, 96, 3e-3, seed=1),
         },

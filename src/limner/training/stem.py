@@ -22,9 +22,9 @@ def widen_stem(model: onnx.ModelProto, weights: np.ndarray, bias: np.ndarray) ->
     stem = next(node for node in nodes if node.op_type == "Conv")
     rounding = next(node for node in nodes if stem.output[0] in node.input)
     # Over two cells, the kernel of the first output starts at pixel 3, and the second's at 5.
-    wide = np.zeros((2, channels, 3, 8, 3))
-    wide[0, :, :, 3:6] = wide[1, :, :, 5:8] = weights.transpose(0, 2, 3, 1)
-    wide = wide.reshape(2 * channels, 3, 2, 12).transpose(0, 3, 1, 2)
+    kernels = np.zeros((2, channels, 3, 8, 3))
+    kernels[0, :, :, 3:6] = kernels[1, :, :, 5:8] = weights.transpose(0, 2, 3, 1)
+    wide = kernels.reshape(2 * channels, 3, 2, 12).transpose(0, 3, 1, 2)
     scales = np.abs(wide).max(axis=(1, 2, 3)) / 63 + 1e-8
     constants = {
         "cells": np.array([0, 0, -1, 12]),
