@@ -15,7 +15,7 @@ from limner.markup import MIRROR, OUTER_EYE_CORNERS
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 # Mean expected errors, in crop units, above which a look is unsure, poor, or lost.
-_UNSURE, _POOR, _LOST = 0.02, 0.035, 0.05
+_UNSURE, _POOR, _LOST = 0.018, 0.035, 0.05
 # The scout copes with half this tilt, in radians, so three looks cover more than a half turn.
 _TURN = 1.2
 # A point that is expected to be this share of the eyes' span off has a confidence of a half.

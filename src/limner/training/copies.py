@@ -178,7 +178,7 @@ def _reshape(
     pixels: np.ndarray, points: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give a face other proportions. It keeps its place and size, and what is far from it stays."""
-    moved = deform(points, rng)
+    moved = deform(points, rng, swell=False)
     before, after = (Crop.from_box(bounding_box(own), margin=2.2) for own in (points, moved))
     moved = before.to_image(after.to_units(moved))
     border = before.to_image(_BORDER)

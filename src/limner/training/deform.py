@@ -26,11 +26,12 @@ def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def deform(points: np.ndarray, rng: np.random.Generator, *, swell: bool = True) -> np.ndarray:
     """New positions for `(68, 2)` points, to warp the image to by thin-plate spline.
 
     As in *The Face of Art*, each feature is scaled and shifted on its own, and stops short of its
     neighbours. Beyond the paper, noses grow longer too, and the whole head is stretched by bands.
+    With `swell`, some faces get a caricature's mouth, nose or chin as well.
     """
     crop = Crop.around(points)
     shape = crop.to_units(points)
@@ -46,7 +47,7 @@ def deform(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         _move(shape, eye, eye_scale / eye_width**0.5, (0, 0))
     _move(shape, _MOUTH, (factor(0.6, 1.45), factor(0.65, 1.45)), rng.normal(0, (0.01, 0.018)))
     _move(shape, _NOSE, (factor(0.6, 1.6), factor(0.75, 1.3)), rng.normal(0, 0.01, 2))
-    if rng.random() < _CARICATURED:
+    if swell and rng.random() < _CARICATURED:
         shape = _swell(shape, rng)
     return crop.to_image(_stretch_head(shape, rng))
 
