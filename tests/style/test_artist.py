@@ -42,8 +42,8 @@ def photos(data):
 
 def test_modigliani_has_a_longer_face_and_nose_than_natural():
     found = percents(limner.Artist.load("modigliani"))
-    assert found["face_length"].low > 1
-    assert found["nose_length"].low > 1
+    assert found["face_length"].low > 3
+    assert found["nose_length"].low > 4
     assert found["face_width"].high < 0
 
 

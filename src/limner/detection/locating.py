@@ -69,6 +69,8 @@ def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
             best, lowest = crop, 0.8 * doubt
             if doubt < _POOR:
                 break
+        # A guess in which the scout is lost too is more often a mirage than a face.
+        lowest = min(lowest, _LOST)
     return best
 
 
