@@ -62,7 +62,10 @@ def main():
         [model, *(float(np.mean(locate(pictures, model)[1])) for pictures in sets.values())]
         for model in ("accurate", "fast")
     ]
-    publish(table("Cartoons, from true boxes", ["NME", *sets], rows), options.docs and options.docs / "paper.md")
+    publish(
+        table("Cartoons, from true boxes", ["NME", *sets], rows),
+        options.docs and options.docs / "paper.md",
+    )
     folder = options.docs / "images" if options.docs else options.output
     limner.write_image(folder / "cartoons.jpg", sheet(sets["100 drawn"][:12], 6), quality=82)
     limner.write_image(options.output / "comics.jpg", sheet(sets["15 comics and prints"], 5))

@@ -239,7 +239,8 @@ def main():
     options = parser.parse_args()
     for name in [options.only] if options.only else parts:
         with tempfile.TemporaryDirectory() as folder:
-            publish(parts[name](options, Path(folder)), options.docs and options.docs / "speed.md")
+            text = apart(parts[name], options, Path(folder))
+            publish(text, options.docs and options.docs / "speed.md")
 
 
 if __name__ == "__main__":

@@ -120,7 +120,7 @@ class Stylist:
         progress: Progress | None = None,
     ) -> np.ndarray:
         """One photo in this style; see `limner.stylize`."""
-        return self._paint(self._reshape(self._read_photo(image, faces)), progress)
+        return self._paint(self.reshape(self._read_photo(image, faces)), progress)
 
     def grid(
         self,
@@ -149,7 +149,7 @@ class Stylist:
             stylist = copy.copy(self)
             stylist.blend = weight
             stylist.strength *= weight if len(self.artists) == 1 else 1
-            shaped = stylist._reshape(photo)
+            shaped = stylist.reshape(photo)
             cells += self._textures(shaped, columns, _part(progress, row, len(rows)))
         artists, textures = [each.name for each in self.artists], [n for n, _ in self.textures]
         labels = [
@@ -195,7 +195,8 @@ class Stylist:
     def _all_offsets(self, photo: Picture) -> list[np.ndarray]:
         return [self.offsets(index) for index in range(len(photo.faces))] if self.artists else []
 
-    def _reshape(self, photo: Picture) -> Picture:
+    def reshape(self, photo: Picture) -> Picture:
+        """The geometry alone, for a photo that is already read: its pixels and moved points."""
         offsets = self._all_offsets(photo)
         return Picture(*reshape(photo.pixels, photo.faces, offsets)) if offsets else photo
 

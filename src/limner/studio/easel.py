@@ -93,7 +93,7 @@ class Easel:
 
             return sketch(photo.pixels, style=style.sketch, faces=faces)
 
-        from limner.api.stylizing import stylize
+        from limner.api.stylizing import Stylist
 
         if style.method == "gatys" and not style.paintings:
             raise UsageError("choose a painting first: Gatys's method takes its texture")
@@ -101,15 +101,16 @@ class Easel:
             raise NoFaceError("this image has no face to reshape: draw a box round one first")
         artists = [find_artist(key, self.studies) for key in style.artists] if faces else []
         shape = style.model_dump(include={"blend", "strength", "variety", "seed"})
-        shaped = stylize(photo.pixels, artists, faces=faces, **shape) if artists else photo.pixels
+        if artists:
+            photo = Stylist(artists, **shape).reshape(photo)
         if not style.paintings:
-            return shaped
-        paint = style.model_dump(include={"texture_blend", "keep_colours", "method"})
-        paintings = self._paintings(style)
-        painted = stylize(
-            photo.pixels, artists, paintings, faces=faces, progress=progress, **shape, **paint
+            return photo.pixels
+        paint = style.model_dump(include={"texture_blend", "keep_colours", "method", "seed"})
+        faces = [Face(points) for points in photo.faces]
+        painted = Stylist(None, self._paintings(style), **paint).stylize(
+            photo.pixels, faces=faces, progress=progress
         )
-        return cross_fade(shaped, painted, style.amount)
+        return cross_fade(photo.pixels, painted, style.amount)
 
     def _paint_unshaped(self, photo: Picture, style: Style, _key: object) -> np.ndarray:
         return self._render(photo, style)

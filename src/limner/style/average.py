@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.geometry.procrustes import align, align_all, fit_similarity, transform
 from limner.geometry.spline import Spline
-from limner.geometry.warp import look_up, pixel_grid, resample
+from limner.geometry.warp import in_batches, look_up, pixel_grid, resample
 from limner.markup import FEATURES
 from limner.style.flow import flow_towards, local_detail
 from limner.style.natural import mirror, natural_face
@@ -94,13 +95,13 @@ class Averager:
             np.vstack([source, transform(ring, rigid)]) * flip,
             smoothing=SMOOTHING,
         )
-        step = math.hypot(*rigid[:, 0])
-        warped = resample(image, spline, shape=(self.size, self.size), shrink=step)
+        step, mapping = math.hypot(*rigid[:, 0]), partial(in_batches, spline)
+        warped = resample(image, mapping, shape=(self.size, self.size), shrink=step)
         if self.guide is not None:
             warped = self._nudged(warped, self.guide)
 
         nodes = (np.arange(_COVERAGE_SIZE) + 0.5) * self.size / _COVERAGE_SIZE - 0.5
-        places = spline(pixel_grid(nodes, nodes))
+        places = mapping(pixel_grid(nodes, nodes))
         depth = np.minimum(places, np.subtract(image.shape[1::-1], places)).min(axis=-1)
         # An image fades out over its last tenth, so that its edge leaves no line in the average.
         weight = np.clip(depth / (0.1 * self.size * step), 0, 1).astype(np.float32) ** 2

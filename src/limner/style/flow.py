@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from limner.geometry.warp import look_up, pixel_grid
+from limner.style.tones import blur
 
 # In pixels: the blur of each round, coarse to fine, and the window that moves as one.
 BLURS = (2.0, 1.4, 1.0, 0.7)
@@ -14,8 +15,8 @@ DAMPING = 0.015
 def local_detail(pixels: np.ndarray, sigma: float) -> np.ndarray:
     """What is finer than `sigma` pixels in an RGB image, in grey and at an even contrast."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    detail = grey - _blur(grey, sigma)
-    return detail / np.sqrt(_blur(detail**2, 2 * sigma) + 4)
+    detail = grey - blur(grey, sigma)
+    return detail / np.sqrt(blur(detail**2, 2 * sigma) + 4)
 
 
 def flow_towards(template: np.ndarray, detail: np.ndarray) -> np.ndarray:
@@ -25,20 +26,15 @@ def flow_towards(template: np.ndarray, detail: np.ndarray) -> np.ndarray:
     """
     grid = pixel_grid(*(np.arange(side, dtype=np.float32) for side in template.shape[::-1]))
     flow = np.zeros_like(grid)
-    for blur in BLURS:
-        wanted, found = _blur(template, blur), _blur(look_up(detail, grid + flow), blur)
-        gain = _blur(found * wanted, WINDOW) / (_blur(wanted**2, WINDOW) + 1e-3)
+    for sigma in BLURS:
+        wanted, found = blur(template, sigma), blur(look_up(detail, grid + flow), sigma)
+        gain = blur(found * wanted, WINDOW) / (blur(wanted**2, WINDOW) + 1e-3)
         error = gain * wanted - found
         dy, dx = np.gradient(wanted)
         xx, xy, yy, x, y = (
-            _blur(product, WINDOW)
-            for product in (dx * dx, dx * dy, dy * dy, dx * error, dy * error)
+            blur(product, WINDOW) for product in (dx * dx, dx * dy, dy * dy, dx * error, dy * error)
         )
-        xx, yy = xx + DAMPING / blur**2, yy + DAMPING / blur**2
+        xx, yy = xx + DAMPING / sigma**2, yy + DAMPING / sigma**2
         step = np.dstack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy**2)[..., None]
-        flow += _blur(np.clip(step, -2 * blur, 2 * blur), WINDOW / 2)
+        flow += blur(np.clip(step, -2 * sigma, 2 * sigma), WINDOW / 2)
     return flow
-
-
-def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(values, (0, 0), sigma)
