@@ -71,8 +71,8 @@ def test_a_scan_that_is_read_reduced_reports_at_full_size(astronaut):
     assert distance(limner.detect(scan)[0], expected) < 0.06
     assert distance(limner.detect(scan, boxes=[expected.box])[0], expected) < 0.06
 
-    heat = limner.heatmaps(scan, expected)
-    assert astuple(heat.crop) == pytest.approx(astuple(Crop.around(expected.points)), abs=0.01)
+    heat, crop = limner.heatmaps(scan, expected), Crop.around(expected.points, margin=1.16)
+    assert astuple(heat.crop) == pytest.approx(astuple(crop), abs=0.01)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

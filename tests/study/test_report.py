@@ -43,7 +43,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(report):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 390, "height": 800})
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda event: problems.append(event))
         page.on("request", lambda request: problems.append(request.url[:200]))
         page.goto(report.as_uri())
         assert [p for p in problems if not str(p).startswith("data:")] == [report.as_uri()]

@@ -189,12 +189,14 @@ def step(
 ) -> None:
     """Move a shape by the sum of the chosen leaves. `move` is `(136,)` room to work in."""
     cos, sin = turn
+    amounts = np.zeros(len(directions), np.int32)
+    for fern in range(len(chosen)):
+        leaf = leaves[fern, chosen[fern]]
+        for direction in range(len(amounts)):
+            amounts[direction] += leaf[direction]
     move[:] = 0
     for direction in range(len(directions)):
-        total = 0
-        for fern in range(len(chosen)):
-            total += leaves[fern, chosen[fern], direction]
-        amount = np.float32(total)
+        amount = np.float32(amounts[direction])
         for axis in range(len(move)):
             move[axis] += amount * directions[direction, axis]
     for point in range(N_POINTS):
