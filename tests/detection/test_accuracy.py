@@ -5,7 +5,7 @@ import pytest
 import limner
 
 
-@pytest.mark.parametrize(("model", "most"), [("accurate", 3.95), ("fast", 4.45)])
+@pytest.mark.parametrize(("model", "most"), [("accurate", 3.75), ("fast", 4.45)])
 def test_artistic_faces_from_true_boxes(data, model, most):
     summary = limner.evaluate(data / "artistic-faces", model=model).summary()
     assert summary["nme"] < most
@@ -17,8 +17,13 @@ def test_art_is_found_and_marked_unaided(data, folder, least):
     assert limner.evaluate(data / folder, unaided=True).summary()["usable"] >= least
 
 
+@pytest.mark.parametrize(("folder", "most"), [("caricatures", 6.2), ("300w/indoor", 3.85)])
+def test_caricatures_and_hard_photos_from_true_boxes(data, folder, most):
+    assert limner.evaluate(data / folder).nme < most
+
+
 def test_photos_unaided(data):
-    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 3.2
+    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 2.95
 
 
 @pytest.mark.parametrize(("model", "least", "most"), [("accurate", 85, 3.5), ("fast", 75, 5)])
