@@ -87,7 +87,7 @@ def test_alpha_weighs_photos_against_their_sketches(few, alpha, weights):
 @pytest.mark.parametrize("options", [(), ("--paper",)])
 def test_the_command_trains_a_cascade_that_beats_its_starts(cli, few, options):
     path = few / "own.npz"
-    assert cli("train", "cpr", few, "-o", path, "--stages", 8, "--views", 8, *options)[0] == 0
+    assert cli("train", "cpr", few, "-o", path, "--stages", 8, "--views", 24, *options)[0] == 0
     cascade, before, after = Cascade.load(path), [], []
     for image, (face,) in read_labelled(few):
         crop = Crop.from_box(face.box)
