@@ -34,6 +34,5 @@ def test_version(cli):
 
 
 def test_the_reference_has_every_command_and_public_name():
-    names = [name for name in limner.__all__ if name != "images" and not name.startswith("_")]
-    wanted = [*(f"limner {command}" for command in COMMANDS), *names]
+    wanted = [*(f"limner {command}" for command in COMMANDS), *limner.__all__]
     assert [name for name in wanted if not re.search(rf"`{name}[`(]", REFERENCE)] == []

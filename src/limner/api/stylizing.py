@@ -17,7 +17,14 @@ from limner.errors import ImageError, NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
 from limner.geometry.warp import resample
-from limner.images import IMAGE_SUFFIXES, MAX_PIXELS, ImageSource, name_of, read_reduced
+from limner.images import (
+    IMAGE_SUFFIXES,
+    MAX_PIXELS,
+    REDUCED_PIXELS,
+    ImageSource,
+    name_of,
+    read_reduced,
+)
 from limner.style.artist import Artist, built_in_names, face_offsets
 from limner.style.reshaping import part_way, plan, reshape
 from limner.style.texture import Picture, Progress, Technique, cross_fade
@@ -27,8 +34,6 @@ TextureSource = ImageSource | Picture
 
 MOST_STRENGTH = 5
 GRID_CELL, ANIMATION_SIDE = 320, 512
-# The most pixels that are read of an image which is not given back at its full size.
-_SMALL_RESULT = 16_000_000
 _log = logging.getLogger("limner")
 
 
@@ -139,7 +144,7 @@ class Stylist:
 
         if not 2 <= count <= 9:
             raise UsageError(f"a grid has from 2 to 9 cells a side, not {count}")
-        photo = self._read_photo(image, faces, _SMALL_RESULT).within(1.5 * GRID_CELL)
+        photo = self._read_photo(image, faces, REDUCED_PIXELS).within(1.5 * GRID_CELL)
         rows, columns = (
             np.linspace(0, 1, count).tolist() if sources else [0.0]
             for sources in (self.artists, self.textures)
@@ -170,7 +175,7 @@ class Stylist:
         if count < 2:
             raise UsageError(f"an animation needs at least 2 frames, not {count}")
         side = self.technique.size or ANIMATION_SIDE
-        photo = self._read_photo(image, faces, max(_SMALL_RESULT, 4 * side**2)).within(side)
+        photo = self._read_photo(image, faces, max(REDUCED_PIXELS, 4 * side**2)).within(side)
         mapping, moved = plan(photo.pixels.shape, photo.faces, self._all_offsets(photo))
         shaped = Picture(resample(photo.pixels, mapping), moved)
         painted = self._paint(shaped, progress)
@@ -268,7 +273,7 @@ class Stylist:
         raise ImageError(f"{source} holds no image that can be read")
 
     def _read_painting(self, source: ImageSource) -> Picture:
-        return self._read(source, None, _SMALL_RESULT)[0]
+        return self._read(source, None, REDUCED_PIXELS)[0]
 
     def _read(
         self, source: ImageSource, faces: Sequence[Face] | None, max_pixels: int

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,9 +12,6 @@ from limner.cli import _shared as shared
 from limner.cli._photos import for_each_photo
 from limner.errors import UsageError
 from limner.progress import track
-
-if TYPE_CHECKING:
-    from limner.api.stylizing import Stylist
 
 GEOMETRY, TEXTURE, GATYS = "Geometry", "Texture", "Gatys' method"
 
@@ -63,8 +60,8 @@ def command(
     """Redraw a photo with an artist's geometry, a painting's texture, or both."""
     from limner.api.stylizing import Stylist
     from limner.collection.results import plan_results
-    from limner.drawing.animation import check_animation_path
-    from limner.images import check_image_path
+    from limner.drawing.animation import check_animation_path, write_animation
+    from limner.images import check_image_path, write_image
 
     if animate and grid is not None:
         raise UsageError("give --grid or --animate, not both")
@@ -92,7 +89,12 @@ def command(
     )
 
     def write(photo: Path, progress: Callable[[float], None] | None = None) -> None:
-        _write(stylist, photo, results[photo], grid, animate, progress)
+        if animate:
+            write_animation(results[photo], stylist.animate(photo, progress=progress))
+        elif grid is not None:
+            write_image(results[photo], stylist.grid(photo, grid, progress=progress))
+        else:
+            write_image(results[photo], stylist.stylize(photo, progress=progress))
 
     if len(results) == 1:
         with _progress_bar() as progress:
@@ -101,25 +103,6 @@ def command(
         for_each_photo(write, results, "Stylised", threads=1)
     else:
         for_each_photo(write, results, "Stylised")
-
-
-def _write(
-    stylist: "Stylist",
-    photo: Path,
-    target: Path,
-    grid: int | None,
-    animate: bool,
-    progress: Callable[[float], None] | None,
-) -> None:
-    from limner.drawing.animation import write_animation
-    from limner.images import write_image
-
-    if animate:
-        write_animation(target, stylist.animate(photo, progress=progress))
-    elif grid is not None:
-        write_image(target, stylist.grid(photo, grid, progress=progress))
-    else:
-        write_image(target, stylist.stylize(photo, progress=progress))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from limner.images.containers import IMAGE_SUFFIXES, container_of
 from limner.images.reading import (
     MAX_PIXELS,
+    REDUCED_PIXELS,
     ImageSource,
     count_pages,
     image_size,
@@ -16,6 +17,7 @@ from limner.images.writing import check_image_path, encode_image, write_image
 __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
+    "REDUCED_PIXELS",
     "ImageSource",
     "Reduced",
     "check_image_path",

@@ -25,6 +25,8 @@ from limner.images.vips import decode_with_vips
 ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
 MAX_PIXELS = 800_000_000
+# The most that is read of an image which is not given back at its full size.
+REDUCED_PIXELS = 16_000_000
 _PNG_BIT_DEPTH = 24
 
 # For each EXIF orientation: whether to transpose, and then whether to mirror x and y.
@@ -49,7 +51,9 @@ def read_image(source: ImageSource, *, page: int = 0, keep_alpha: bool = False) 
     return _read(source, MAX_PIXELS, page, keep_alpha).pixels
 
 
-def read_reduced(source: ImageSource, *, max_pixels: int = 16_000_000, page: int = 0) -> Reduced:
+def read_reduced(
+    source: ImageSource, *, max_pixels: int = REDUCED_PIXELS, page: int = 0
+) -> Reduced:
     """`read_image`, but shrunk by a whole factor if it has more than `max_pixels`."""
     if max_pixels < 1:
         raise UsageError(f"max_pixels must be at least 1, not {max_pixels}")
