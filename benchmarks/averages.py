@@ -20,7 +20,7 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.images import read_image, write_image
 from limner.markup import FEATURES
-from limner.style.average import Averager
+from limner.study.average_portrait import Averager
 
 SIZE = 320
 # Run by the peers' Python. dlib's own boxes are squares, about as large as the points' box.

@@ -15,7 +15,7 @@ from limner.drawing.overlay import draw_faces
 from limner.drawing.sheet import contact_sheet
 from limner.evaluation.metrics import nme
 from limner.geometry.crop import Crop
-from limner.training.cartoons import draw_cartoon
+from limner.training.data.cartoons import draw_cartoon
 
 COMICS = ("Comics", "Roy_Lichtenstein", "Utagawa_Kunisada")
 CELL = 224

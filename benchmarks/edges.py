@@ -18,9 +18,9 @@ from scipy.spatial import KDTree
 from skimage.morphology import thin
 
 from limner.compiled import compiled
-from limner.sketching.channels import smooth
-from limner.sketching.forest import EdgeForest, shipped_forest
-from limner.training.edge_forest import boundaries, read_segmented
+from limner.detection.edge_channels import smooth
+from limner.detection.edge_forest import EdgeForest, shipped_forest
+from limner.training.classic.edge_forest import boundaries, read_segmented
 
 TOLERANCE = 0.0075
 

@@ -18,9 +18,9 @@ from limner.detection.fitting import CONSTANTS, Constants, fit_points
 from limner.evaluation.metrics import nme
 from limner.formats.record import Record
 from limner.formats.registry import write_records
-from limner.training.deform import deform
-from limner.training.pictures import is_held_out
-from limner.training.shapes import fit_shape_models
+from limner.training.data.deform import deform
+from limner.training.data.pictures import is_held_out
+from limner.training.networks.shapes import fit_shape_models
 
 
 def held_out(data, output):

@@ -18,7 +18,8 @@ import timm
 import torch
 
 from limner.images import read_image
-from limner.style import gatys, vgg
+from limner.style import vgg
+from limner.transfer import gatys
 
 
 class PlainLoss:

@@ -16,8 +16,8 @@ from limner.geometry.mean_face import mean_face
 from limner.geometry.procrustes import align
 from limner.images import read_image
 from limner.markup import FEATURES, NOSE_TIP
-from limner.style.artist import Artist, apply_offsets
-from limner.style.average import Averager
+from limner.shape.artist import Artist, apply_offsets
+from limner.study.average_portrait import Averager
 from limner.style.embedding import PICTURE_SIZE, embed
 
 ARTISTS = ("Amedeo_Modigliani", "Utagawa_Kunisada", "Raphael")

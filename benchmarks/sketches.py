@@ -26,9 +26,9 @@ from limner.evaluation.landmarks import Case, Evaluation
 from limner.evaluation.plots import landmark_errors
 from limner.geometry.crop import Crop
 from limner.models import MODELS
-from limner.training.cascade import PAPER, train_cascade
-from limner.training.cascade_examples import SKETCH_STYLES, mix, read_examples
-from limner.training.cascade_views import make_views
+from limner.training.classic.cascade import PAPER, train_cascade
+from limner.training.classic.cascade_examples import SKETCH_STYLES, mix, read_examples
+from limner.training.classic.cascade_views import make_views
 
 LINE_ART = ("Comics", "Israhel_van_Meckenem", "Roy_Lichtenstein", "Utagawa_Kunisada")
 SWEEP = (0.2, 0.4, 0.6, 0.8)

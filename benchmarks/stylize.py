@@ -17,9 +17,9 @@ import limner
 from limner.collection.labelled import read_labelled
 from limner.evaluation.metrics import nme
 from limner.images import read_image
-from limner.style.artist import apply_offsets, built_in_names
-from limner.style.reshaping import reshape
-from limner.style.texture import Picture
+from limner.shape.artist import apply_offsets, built_in_names
+from limner.transfer.reshaping import reshape
+from limner.transfer.texture import Picture
 
 
 def seconds(work, repeats=3):

@@ -14,9 +14,9 @@ from limner.collection.sitters import points_of
 from limner.drawing.figures import save_figure
 from limner.drawing.spreads import spread_figure
 from limner.images import write_image
+from limner.shape.artist import BUILT_IN
+from limner.shape.natural import NATURAL_FILE, NaturalFace
 from limner.study.averages import average_of
-from limner.style.artist import BUILT_IN
-from limner.style.natural import NATURAL_FILE, NaturalFace
 
 PROJECT = Path(__file__).parents[1]
 # Each painter's folder, short name, and name as it is spelt.

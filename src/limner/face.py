@@ -1,16 +1,15 @@
 """A face: 68 points, and how far to trust them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from limner.errors import UsageError
 from limner.markup import N_POINTS
+from limner.pose import Pose, head_pose
 
 Box = tuple[float, float, float, float]
-
-# The nose's offset in a full profile, in half-widths: the far cheek's points follow the outline.
-_NOSE_REACH = 0.95
 
 
 def bounding_box(points: np.ndarray) -> Box:
@@ -28,11 +27,14 @@ class Face:
             a landmark file leaves out is NaN; detected points never are.
         confidence: `(68,)` in 0..1; low where a point is likely wrong or hidden.
         score: in 0..1, how sure it is that this is a face.
+        visible: `(68,)` bool: in the image, uncovered, and not turned away. If it is not given,
+            it is the points that are there and that the head's pose does not hide.
     """
 
     points: np.ndarray
     confidence: np.ndarray = field(default_factory=lambda: np.ones(N_POINTS))
     score: float = 1.0
+    visible: np.ndarray = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         for name, shape in (("points", (N_POINTS, 2)), ("confidence", (N_POINTS,))):
@@ -40,6 +42,10 @@ class Face:
             if values.shape != shape:
                 raise UsageError(f"{name} must have shape {shape}, not {values.shape}")
             object.__setattr__(self, name, values)
+        visible = self.pose.facing() if self.visible is None else np.asarray(self.visible, bool)
+        if visible.shape != (N_POINTS,):
+            raise UsageError(f"visible must have shape {(N_POINTS,)}, not {visible.shape}")
+        object.__setattr__(self, "visible", visible & np.isfinite(self.points).all(axis=1))
 
     def __repr__(self) -> str:
         return f"Face(box={tuple(round(edge, 1) for edge in self.box)}, score={self.score:.2f})"
@@ -55,15 +61,25 @@ class Face:
         x0, y0, x1, y1 = self.box
         return (x1 - x0) * (y1 - y0)
 
-    @property
-    def tilt(self) -> float:
-        """The head's tilt in degrees, clockwise on the screen."""
-        return float(np.degrees(head_tilt(self.points)))
+    @cached_property
+    def pose(self) -> Pose:
+        """The head's `turn`, `nod` and `tilt`; NaN if the face has too few points to tell."""
+        return head_pose(self.points)
 
     @property
     def turn(self) -> float:
-        """A rough figure for the head's turn in degrees; positive when it looks to the right."""
-        return float(np.degrees(head_turn(self.points)))
+        """Degrees of yaw, positive to the image's right; 90 is a strict profile."""
+        return self.pose.turn
+
+    @property
+    def nod(self) -> float:
+        """Degrees of pitch, positive when the head looks down."""
+        return self.pose.nod
+
+    @property
+    def tilt(self) -> float:
+        """Degrees of roll, from -180 to 180, clockwise on the screen."""
+        return self.pose.tilt
 
     def resized(self, scale_x: float, scale_y: float) -> "Face":
         """This face in the same image resized by these factors."""
@@ -89,16 +105,3 @@ def head_tilt(points: np.ndarray) -> float:
     """
     across, down = _TILT_WEIGHTS @ points
     return float(np.angle(across + 1j * down))
-
-
-def head_turn(points: np.ndarray) -> float:
-    """The turn of `(68, 2)` points in radians; positive when the face looks to the image's right.
-
-    It takes the head for a cylinder, so that the sine of the turn is the nose's offset from the
-    middle of the cheeks, in half-widths. An artist's own asymmetry counts as turn too.
-    """
-    tilt = head_tilt(points)
-    across = points @ (np.cos(tilt), np.sin(tilt))
-    left, right, nose = across[:4].mean(), across[13:17].mean(), across[[27, 28, 33]].mean()
-    offset = (2 * nose - left - right) / max(abs(right - left), 1e-6)
-    return float(np.arcsin(np.clip(offset / _NOSE_REACH, -1, 1)))

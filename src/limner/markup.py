@@ -13,6 +13,7 @@ FEATURES = {
     "right_eye": slice(42, 48),
     "mouth": slice(48, 68),
 }
+CHIN = 8
 NOSE_TIP = 30
 OUTER_EYE_CORNERS = (36, 45)
 

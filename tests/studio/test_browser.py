@@ -233,7 +233,7 @@ def test_browse_review_export_and_compare_with_names_that_look_like_code(page, s
 
 
 def test_paste_stylise_sketch_and_cancel_without_a_collection(page, serve, portrait, monkeypatch):
-    from limner.style.texture import Technique
+    from limner.transfer.texture import Technique
 
     def endless(_technique, _photo, _paintings, progress):
         while True:

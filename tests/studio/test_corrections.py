@@ -137,7 +137,7 @@ def test_the_data_set_holds_the_checked_faces_alone(serve, folder, tmp_path):
     assert b"'=Jeanne" in archive.read("metadata.csv")
     assert len(limner.evaluate(out).cases) == 1
 
-    from limner.training.pictures import load_labelled
+    from limner.training.data.pictures import load_labelled
 
     assert [len(picture.faces) for picture in load_labelled(out)] == [1]
 

@@ -9,7 +9,7 @@ from limner.formats.ljson import write_ljson
 from limner.geometry.crop import rotation
 from limner.images import write_image
 from limner.markup import OUTLINES
-from limner.style.natural import natural_face
+from limner.shape.natural import natural_face
 
 # Made-up painters, and how each moves some points.
 MANNERS = {

@@ -6,8 +6,8 @@ import limner
 from limner.collection.sitters import points_of
 from limner.errors import UsageError
 from limner.geometry.warp import look_up
-from limner.style.average import Averager
-from limner.style.natural import mirror, natural_face
+from limner.shape.natural import mirror, natural_face
+from limner.study.average_portrait import Averager
 
 
 @pytest.mark.parametrize("size", [200, 400])

@@ -8,13 +8,13 @@ from PIL import Image
 import limner
 from limner.collection.labelled import read_labelled
 from limner.detection.cpr import Cascade
+from limner.detection.edge_forest import EdgeForest
 from limner.evaluation.metrics import nme
 from limner.geometry.crop import Crop
-from limner.sketching.forest import EdgeForest
-from limner.training.cascade import Recipe, train_cascade
-from limner.training.cascade_examples import joint_examples, read_examples
-from limner.training.cascade_views import make_views
-from limner.training.ferns import choose_tests, normal_equations, solve_leaves
+from limner.training.classic.cascade import CascadeRecipe, train_cascade
+from limner.training.classic.cascade_examples import joint_examples, read_examples
+from limner.training.classic.cascade_views import make_views
+from limner.training.classic.ferns import choose_tests, normal_equations, solve_leaves
 
 
 def discs(seed):
@@ -98,7 +98,7 @@ def test_the_command_trains_a_cascade_that_beats_its_starts(cli, few, options):
 
 def test_the_seed_decides_the_cascade_and_threads_do_not(few):
     views = make_views(read_examples([few])[0], 2, deformed=0.5)
-    recipe = Recipe(stages=2, ferns=5, pool=50)
+    recipe = CascadeRecipe(stages=2, ferns=5, pool=50)
     one, two, other = (
         train_cascade(views, recipe, seed=seed, threads=threads).leaves
         for seed, threads in ((0, 1), (0, 2), (1, 1))

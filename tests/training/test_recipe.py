@@ -13,13 +13,13 @@ from limner.evaluation.metrics import nme
 from limner.formats.pts import write_pts
 from limner.geometry.crop import Crop
 from limner.models import MODELS
-from limner.training import labelling, loop
-from limner.training.checkpoints import read_tensors, write_tensors
-from limner.training.export import export, import_network
-from limner.training.face_samples import FaceSamples, Source
-from limner.training.networks import DESIGNS, Deployed, build
-from limner.training.pictures import ART, PHOTOS, SCENES, STYLES, Mark, Picture, load_labels
-from limner.training.recipe import PLANS, Recipe
+from limner.training.data.face_samples import FaceSamples, Source
+from limner.training.data.pictures import ART, PHOTOS, SCENES, STYLES, Mark, Picture, load_labels
+from limner.training.networks import labelling, loop
+from limner.training.networks.architectures import DESIGNS, Deployed, build
+from limner.training.networks.checkpoints import read_tensors, write_tensors
+from limner.training.networks.export import export, import_network
+from limner.training.networks.recipe import PLANS, Recipe
 
 SMALL = replace(DESIGNS["fast"], size=64)
 

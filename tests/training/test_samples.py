@@ -8,12 +8,12 @@ from limner.detection.finder import STRIDE, propose
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.markup import FEATURES, MIRROR
-from limner.training.cartoons import draw_cartoon
-from limner.training.deform import deform, respace
-from limner.training.face_samples import FaceSamples, Source
-from limner.training.pictures import Mark, Picture, load_labels, save_labels
-from limner.training.scene_samples import SceneSamples
-from limner.training.texture import restyle, vary
+from limner.training.data.cartoons import draw_cartoon
+from limner.training.data.deform import deform, respace
+from limner.training.data.face_samples import FaceSamples, Source
+from limner.training.data.pictures import Mark, Picture, load_labels, save_labels
+from limner.training.data.scene_samples import SceneSamples
+from limner.training.data.texture import restyle, vary
 
 POINTS = 160 * mean_face() + 48
 seeds = st.integers(0, 10_000)

@@ -4,7 +4,7 @@ from limner.collection.labelled import read_labelled
 from limner.detection.fitting import SHAPES_FILE, shipped_shape_models
 from limner.geometry.mean_face import MEAN_FACE_FILE, mean_face
 from limner.geometry.shape_model import load_shape_models
-from limner.training.shapes import train_shapes
+from limner.training.networks.shapes import train_shapes
 
 
 def test_the_shipped_mean_face_and_the_models_sizes_are_rebuilt(data, tmp_path):

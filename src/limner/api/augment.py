@@ -16,7 +16,14 @@ from limner.files import StrPath, absolute
 from limner.formats.pts import read_pts
 from limner.images import image_size, read_image
 from limner.progress import track
-from limner.training.copies import Copy, Recipe, claim_folder, frame, make_copies, plan_copies
+from limner.training.data.copies import (
+    Copy,
+    CopyRecipe,
+    claim_folder,
+    frame,
+    make_copies,
+    plan_copies,
+)
 
 MAX_COPIES = 1000
 
@@ -32,7 +39,7 @@ class Augmented:
         problems: one message for each file or face that was left out.
     """
 
-    recipe: Recipe
+    recipe: CopyRecipe
     copies: list[Copy]
     made: int
     planned: int
@@ -97,7 +104,7 @@ def augment(
         minutes: stop after this long.
     """
     started = time.monotonic()
-    recipe = Recipe(texture, geometry, crop, size, steps, seed)
+    recipe = CopyRecipe(texture, geometry, crop, size, steps, seed)
     if not 1 <= copies <= MAX_COPIES or (batch is not None and batch < 1):
         raise UsageError(f"copies must be from 1 to {MAX_COPIES}, and batch at least 1")
     source, output = Path(labelled), Path(output)

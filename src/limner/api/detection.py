@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from limner.collection.inputs import find_jobs
-from limner.collection.jobs import Job, Manners
-from limner.collection.measure import measure
-from limner.collection.parallel import available_cores, map_in_threads
 from limner.errors import UsageError
 from limner.face import Box, Face
 from limner.files import StrPath
 from limner.formats.record import Record
 from limner.formats.sidecar import read_sidecar
 from limner.images import ImageSource, Reduced, read_reduced
+from limner.jobs import HttpPolicy, Job
+from limner.parallel import available_cores, map_in_threads
+from limner.runs.inputs import find_jobs
+from limner.runs.measure import measure
 
 if TYPE_CHECKING:
     from limner.detection.detector import Detector, HeatMaps
@@ -73,18 +73,18 @@ def detect_many(
     """
     _check_counts(threads=threads, max_faces=max_faces)
     detector = _detector(model, 1, fit)
-    manners = Manners(allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)
+    policy = HttpPolicy(allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)
 
     def jobs() -> Iterator[tuple[Job, ImageSource | None]]:
         for number, given in enumerate(_each(inputs)):
             if isinstance(given, str | os.PathLike):
-                yield from ((job, None) for job in find_jobs([given], manners))
+                yield from ((job, None) for job in find_jobs([given], policy))
             else:
                 # A generator may fill the same array again while this one waits its turn.
                 yield Job(f"<image {number}>"), given.copy() if hasattr(given, "copy") else given
 
     def records(item: tuple[Job, ImageSource | None]) -> list[Record]:
-        return [record for record, _ in measure(item[0], detector, max_faces, manners, item[1])]
+        return [record for record, _ in measure(item[0], detector, max_faces, policy, item[1])]
 
     return chain.from_iterable(map_in_threads(records, jobs(), threads or available_cores()))
 

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from limner.api.detection import detect
 from limner.collection.labelled import read_labelled
-from limner.collection.parallel import available_cores, map_in_threads
 from limner.collection.walk import find_images
 from limner.detection.detector import get_detector
 from limner.errors import FormatError, ImageError, UsageError
@@ -21,6 +20,7 @@ from limner.face import Face
 from limner.files import StrPath
 from limner.formats.coco import LabelledBox, read_boxes
 from limner.markup import N_POINTS
+from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
 
 T = TypeVar("T")

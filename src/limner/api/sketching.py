@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from limner.api.detection import faces_of
+from limner.detection.edge_forest import EdgeForest
 from limner.face import Face
 from limner.files import StrPath
 from limner.images import ImageSource, name_of, read_reduced
-from limner.sketching.forest import EdgeForest
-from limner.sketching.synthesis import check_style, synthesise
+from limner.transfer.sketches import check_style, synthesise
 
 _log = logging.getLogger("limner")
 

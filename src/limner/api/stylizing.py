@@ -25,9 +25,9 @@ from limner.images import (
     name_of,
     read_reduced,
 )
-from limner.style.artist import Artist, built_in_names, face_offsets
-from limner.style.reshaping import part_way, plan, reshape
-from limner.style.texture import Picture, Progress, Technique, cross_fade
+from limner.shape.artist import Artist, built_in_names, face_offsets
+from limner.transfer.reshaping import part_way, plan, reshape
+from limner.transfer.texture import Picture, Progress, Technique, cross_fade
 
 ArtistSource = StrPath | Artist | Face
 TextureSource = ImageSource | Picture

@@ -17,7 +17,7 @@ def for_each_photo(
     make: Callable[[Path], None], photos: Collection[Path], verb: str, threads: int = _MOST_THREADS
 ) -> None:
     """Call `make` on each. A photo that fails is named, stops no other, and sets the status."""
-    from limner.collection.parallel import available_cores, map_in_threads
+    from limner.parallel import available_cores, map_in_threads
 
     def attempt(photo: Path) -> Exception | None:
         try:

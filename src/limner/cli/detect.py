@@ -14,7 +14,7 @@ from limner.errors import UsageError
 from limner.progress import track
 
 if TYPE_CHECKING:
-    from limner.collection.runs.settings import Outcome
+    from limner.runs.settings import Outcome
 
 Format = StrEnum("Format", ["jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif"])
 Engine = StrEnum("Engine", ["local", "ray"])
@@ -109,10 +109,10 @@ def command(
     ] = None,
 ) -> None:
     """Find the faces in images, and place 68 points on each."""
-    from limner.collection.listed import given_inputs
-    from limner.collection.runs.destination import Destination
-    from limner.collection.runs.runner import Spread, count_jobs, run
-    from limner.collection.runs.settings import Settings
+    from limner.runs.destination import Destination
+    from limner.runs.listed import given_inputs
+    from limner.runs.runner import Parallelism, count_jobs, run
+    from limner.runs.settings import Settings
 
     if "" in (*inputs, output, draw, crops):
         raise UsageError("a path is empty")
@@ -121,7 +121,7 @@ def command(
     settings = Settings(
         model, fit, max_faces, draw, crops, crop_size, force, timeout, allow_host or ()
     )
-    spread = Spread(engine.value, workers, connections, ray_address)
+    spread = Parallelism(engine.value, workers, connections, ray_address)
     counts: Counter[str] = Counter()
     with (
         given_inputs(inputs) as given,

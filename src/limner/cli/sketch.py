@@ -27,9 +27,9 @@ def command(
 ) -> None:
     """Draw a photo as a sketch, with care for every face's eyes and mouth."""
     from limner.api.sketching import sketch
-    from limner.collection.results import plan_results
+    from limner.detection.edge_forest import EdgeForest
     from limner.images import check_image_path, write_image
-    from limner.sketching.forest import EdgeForest
+    from limner.runs.results import plan_results
 
     results = plan_results(photos, output, suffix)
     for target in results.values():

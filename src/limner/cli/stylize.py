@@ -59,9 +59,9 @@ def command(
 ) -> None:
     """Redraw a photo with an artist's geometry, a painting's texture, or both."""
     from limner.api.stylizing import Stylist
-    from limner.collection.results import plan_results
     from limner.drawing.animation import check_animation_path, write_animation
     from limner.images import check_image_path, write_image
+    from limner.runs.results import plan_results
 
     if animate and grid is not None:
         raise UsageError("give --grid or --animate, not both")

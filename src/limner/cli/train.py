@@ -62,7 +62,7 @@ def networks(
 ) -> None:
     """Train and export the finder and both landmark networks."""
     with needs_extra("train", "Training"):
-        from limner.training.recipe import PLANS, Recipe
+        from limner.training.networks.recipe import PLANS, Recipe
     _log_progress()
     Recipe(data, output, PLANS[plan], copies, backbones, scale, seed).finish()
     typer.echo(f"The models are in {output}. Try them with --model {output}", err=True)
@@ -90,8 +90,8 @@ def ablation(
 ) -> None:
     """Train the small network with and without each part of the first paper's method."""
     with needs_extra("train", "Training"):
-        from limner.training.ablation import run_ablation
-        from limner.training.recipe import Plan, Recipe
+        from limner.training.networks.ablation import run_ablation
+        from limner.training.networks.recipe import Plan, Recipe
     _log_progress()
     recipe = Recipe(data, output, Plan(0, {}), None, backbones, scale, seed)
     run_ablation(recipe, variant or [], copies or [])
@@ -119,7 +119,7 @@ def finetune(
         raise UsageError(f"the output must be an .onnx file, not {output.name}")
     refuse_overwriting(output, [start, labelled])
     with needs_extra("train", "Fine-tuning"):
-        from limner.training import finetune as tuning
+        from limner.training.networks import finetune as tuning
     _log_progress()
     count = tuning.finetune(labelled, start, output, samples=samples, seed=seed)
     typer.echo(f"Learnt from {count} faces. Use the model with --model {output}", err=True)

@@ -23,7 +23,7 @@ def edges(
     seed: Seed = 0,
 ) -> None:
     """Train the structured edge forest that sketches are drawn with."""
-    from limner.training.edge_forest import read_segmented, train_forest
+    from limner.training.classic.edge_forest import read_segmented, train_forest
 
     start = _begin(output)
     photos = list(read_segmented(folder))
@@ -58,12 +58,12 @@ def cpr(
     """Train cascaded pose regression on photos and their sketches; use it with --model PATH."""
     from dataclasses import replace
 
-    from limner.training.cascade import PAPER, Recipe, train_cascade
-    from limner.training.cascade_examples import SKETCH_STYLES, joint_examples
-    from limner.training.cascade_views import make_views
+    from limner.training.classic.cascade import PAPER, CascadeRecipe, train_cascade
+    from limner.training.classic.cascade_examples import SKETCH_STYLES, joint_examples
+    from limner.training.classic.cascade_views import make_views
 
     start = _begin(output)
-    recipe = replace(PAPER if paper else Recipe(), stages=stages)
+    recipe = replace(PAPER if paper else CascadeRecipe(), stages=stages)
     styles = style or (["paper"] if paper else SKETCH_STYLES)
     examples = joint_examples(photos, art or (), alpha=alpha, styles=styles)
     cut = make_views(examples, views, deformed=recipe.deformed, seed=seed)

@@ -1,1 +1,1 @@
-"""Many images: finding them, on disk and behind IIIF servers, and running over them."""
+"""Works, their metadata and dates, and the one way to get an image's faces."""

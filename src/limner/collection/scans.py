@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from limner.collection.cache import cached_array, cached_bytes, content_digest
+from limner.cache import cached_array, cached_bytes, content_digest
 from limner.face import Face
 from limner.geometry.crop import Crop
 from limner.geometry.resizing import resize, resize_points, scaled

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from limner.collection.parallel import available_cores, map_in_threads
 from limner.collection.scans import CloseUp, Scan
 from limner.collection.walk import Inputs
 from limner.collection.works import Catalogue, Work, read_catalogue
@@ -19,8 +18,9 @@ from limner.files import StrPath
 from limner.formats.sidecar import read_sidecar
 from limner.images import image_size
 from limner.markup import N_POINTS
+from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
-from limner.style.signature import is_measurable
+from limner.shape.signature import is_measurable
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from limner.detection.edge_channels import oriented_gradients, smooth
 from limner.geometry.crop import Crop, halve
-from limner.sketching.channels import oriented_gradients, smooth
 
 SIZE = 128
 # Each channel's side. The first is the paper's grey image; see `face_channels` for the rest.

@@ -8,9 +8,9 @@ import numpy as np
 from limner.detection.estimation import Estimate, crop_for, estimate
 from limner.detection.finder import Proposal
 from limner.detection.networks import Network
-from limner.face import head_turn
 from limner.geometry.crop import Crop
 from limner.markup import MIRROR, OUTER_EYE_CORNERS
+from limner.pose import head_pose
 
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
@@ -103,7 +103,7 @@ def confidence(seen: Estimate, points: np.ndarray, shape: tuple[int, ...]) -> np
     rim = 0.01 * seen.crop.side
     in_image = ((points >= rim - 0.5) & (points <= np.array(shape[1::-1]) - 0.5 - rim)).all(axis=1)
     in_view = in_image * seen.visible
-    turn = math.degrees(head_turn(seen.units))
+    turn = head_pose(seen.units).turn
     in_view[_FAR_SIDE if turn > 0 else MIRROR[_FAR_SIDE]] *= np.interp(
         abs(turn), _TURNING_AWAY, (1, 0.1)
     )

@@ -10,13 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from limner.errors import NoFaceError, UsageError
 from limner.face import Face
 from limner.images import read_image
+from limner.shape.artist import BUILT_IN, Artist, built_in_names
+from limner.shape.signature import is_measurable
 from limner.studio.errors import GoneError
 from limner.studio.gallery import Gallery
 from limner.studio.items import Item
 from limner.studio.studies import Studies
-from limner.style.artist import BUILT_IN, Artist, built_in_names
-from limner.style.signature import is_measurable
-from limner.style.texture import Picture, cross_fade
+from limner.transfer.texture import Picture, cross_fade
 
 # A preview has the area of a square of this side.
 PREVIEW_SIDE = 768
@@ -60,7 +60,7 @@ def _built_in(name: str) -> Artist:
     return Artist.load(BUILT_IN / f"{name}.json")
 
 
-class Easel:
+class Renderer:
     """Keeps what a moving slider would otherwise compute again."""
 
     def __init__(self, gallery: Gallery, studies: Studies) -> None:

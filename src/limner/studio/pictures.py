@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from limner.collection.cache import content_digest
+from limner.cache import content_digest
 from limner.collection.scans import Scan, cut_close_up
-from limner.collection.views import View
 from limner.errors import ImageError
 from limner.face import Face
 from limner.geometry.resizing import shrunk
+from limner.geometry.view import View
 from limner.images import Reduced, image_size, read_reduced
+from limner.shape.signature import is_measurable
 from limner.studio.items import Item
-from limner.style.signature import is_measurable
 
 THUMBNAIL_SIDE = 256
 # Zooming in on a scan shows at most this many of its pixels; they take 3 bytes each.

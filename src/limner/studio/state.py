@@ -4,19 +4,19 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from limner.studio.easel import Easel
+from limner.studio.easel import Renderer
 from limner.studio.gallery import Gallery
 from limner.studio.jobs import Jobs
 from limner.studio.studies import Studies
-from limner.studio.survey import Survey
+from limner.studio.survey import BackgroundDetector
 
 
 class State:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self.survey = Survey(gallery)
+        self.survey = BackgroundDetector(gallery)
         self.studies = Studies(gallery)
-        self.easel = Easel(gallery, self.studies)
+        self.easel = Renderer(gallery, self.studies)
         self.jobs = Jobs()
 
 

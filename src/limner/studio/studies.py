@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from limner.collection.sitters import Collection, Sitter, points_of, read_collection
 from limner.errors import NoFaceError
+from limner.shape.artist import Artist
 from limner.studio.errors import OutsideError
 from limner.studio.gallery import Gallery
-from limner.style.artist import Artist
 
 if TYPE_CHECKING:
     from limner.study.analysis import Study

@@ -4,8 +4,8 @@ import threading
 import time
 from contextlib import suppress
 
-from limner.collection.parallel import available_cores, map_in_threads
 from limner.errors import LimnerError
+from limner.parallel import available_cores, map_in_threads
 from limner.studio.gallery import Gallery
 from limner.studio.items import Item
 
@@ -13,7 +13,7 @@ from limner.studio.items import Item
 _PAUSE, _HEAD_START = 0.4, 1.0
 
 
-class Survey:
+class BackgroundDetector:
     """Works through the gallery's works, and stands aside while a person waits for an answer."""
 
     def __init__(self, gallery: Gallery) -> None:

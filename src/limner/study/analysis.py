@@ -5,21 +5,21 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from limner.collection.parallel import map_in_threads
 from limner.collection.sitters import Collection, Sitter, points_of
 from limner.errors import MissingExtraError, ModelError, UsageError
 from limner.geometry.crop import Crop
 from limner.images import image_size
+from limner.parallel import map_in_threads
 from limner.progress import track
+from limner.shape.artist import Artist, face_offsets
+from limner.shape.natural import natural_face
+from limner.shape.proportions import Departure, contrasts, percent_changes
 from limner.study import repeats
 from limner.study.atlas import COMPONENTS, FEWEST_WORKS, Atlas
 from limner.study.attribution import Accuracy, Classifier
 from limner.study.averages import average_of
 from limner.study.features import Projection, join, log_signatures, one_sided_offsets
-from limner.style.artist import Artist, face_offsets
 from limner.style.embedding import EMBEDDING_SIZE
-from limner.style.natural import natural_face
-from limner.style.proportions import Departure, contrasts, percent_changes
 
 # The ways to compare works, and the evidence that each takes.
 KINDS = {"geometry": ("geometry",), "texture": ("texture",), "both": ("geometry", "texture")}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limner.collection.cache import cached_array
+from limner.cache import cached_array
 
 FEWEST_WORKS = 5
 COMPONENTS = 50

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from limner.collection.cache import cached_array
-from limner.collection.parallel import map_in_threads
+from limner.cache import cached_array
 from limner.collection.scans import CLOSE_UP_FACE, REVISION, Scan
 from limner.collection.sitters import Sitter, points_of
-from limner.style.average import FRAME, Averager
+from limner.parallel import map_in_threads
+from limner.study.average_portrait import FRAME, Averager
 
 # So many faces are enough to say where the details of the rest belong.
 GUIDES = 64

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limner.style.natural import mirror, natural_face
-from limner.style.signature import SHORTEST, signature
+from limner.shape.natural import mirror, natural_face
+from limner.shape.signature import SHORTEST, signature
 
 # A larger collection keeps only this many principal components.
 MOST_COMPONENTS = 768

@@ -10,14 +10,14 @@ from limner.collection.sitters import Sitter, doubt_about
 from limner.face import Face
 from limner.images import ImageSource, read_reduced
 from limner.markup import FEATURES, N_POINTS
+from limner.shape.artist import face_offsets
+from limner.shape.natural import natural_face
+from limner.shape.proportions import PROPORTIONS, percent_changes
 from limner.study import repeats
 from limner.study.analysis import Study
 from limner.study.attribution import Accuracy, Classifier
 from limner.study.features import one_sided_offsets
-from limner.style.artist import face_offsets
 from limner.style.embedding import embed
-from limner.style.natural import natural_face
-from limner.style.proportions import PROPORTIONS, percent_changes
 
 # The parts of the face between which the geometric evidence is shared out.
 PARTS = {

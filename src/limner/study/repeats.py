@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from limner.style.flow import local_detail
+from limner.study.flow import local_detail
 
 THUMBNAIL_SIZE = 64
 # Faces this much alike at a glance are laid on each other, and are one if their details then agree.

@@ -23,11 +23,11 @@ from limner.errors import UsageError
 from limner.files import StrPath, refuse_overwriting, write_atomically
 from limner.formats.table import table_text
 from limner.images import encode_image
+from limner.shape.artist import Artist, distances
+from limner.shape.proportions import PROPORTIONS
 from limner.study.analysis import Study
 from limner.study.tables import study_tables
 from limner.study.trends import Timeline
-from limner.style.artist import Artist, distances
-from limner.style.proportions import PROPORTIONS
 
 # The page shows this many of a long list; the tables hold it all.
 MOST_LISTED = 200

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from limner.collection.sitters import Collection, Sitter, points_of
+from limner.shape.artist import distances
+from limner.shape.proportions import PROPORTIONS
+from limner.shape.signature import SIGNATURE_NAMES, signature
 from limner.study.analysis import Study
 from limner.study.trends import Timeline
-from limner.style.artist import distances
-from limner.style.proportions import PROPORTIONS
-from limner.style.signature import SIGNATURE_NAMES, signature
 
 
 class Table(NamedTuple):

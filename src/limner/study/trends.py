@@ -10,10 +10,10 @@ from scipy.special import stdtr, stdtrit
 
 from limner.collection.sitters import Collection, Sitter, points_of
 from limner.errors import UsageError
-from limner.style.artist import face_offsets
-from limner.style.natural import natural_face
-from limner.style.proportions import PROPORTIONS, percent_changes
-from limner.style.signature import SIGNATURE_NAMES, signature
+from limner.shape.artist import face_offsets
+from limner.shape.natural import natural_face
+from limner.shape.proportions import PROPORTIONS, percent_changes
+from limner.shape.signature import SIGNATURE_NAMES, signature
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,1 +1,1 @@
-"""From images and points: artist models, averages, signatures and style transfer."""
+"""VGG16's features, which Gatys' method and the paper's texture signature share."""

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from limner.errors import UsageError
+from limner.shape.artist import built_in_names
+from limner.shape.signature import is_measurable
 from limner.studio.easel import find_artist
 from limner.studio.routes.replies import picture, plain
 from limner.studio.routes.works import MarkedFace
 from limner.studio.state import State, Studio
-from limner.style.artist import built_in_names
-from limner.style.signature import is_measurable
 
 router = APIRouter()
 _AVERAGE_SIDE = 320

@@ -1,0 +1,138 @@
+"""A run's output and journal: whether they may be used, and whether the run goes on from them."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from limner.collection.walk import folder_of, is_image
+from limner.errors import UsageError
+from limner.files import StrPath, refuse_overwriting
+from limner.formats.names import is_url
+from limner.formats.registry import FORMATS, format_named_by
+from limner.runs import outputs
+from limner.runs.folder import Folder
+from limner.runs.journal import Journal
+from limner.runs.settings import Settings
+
+JOURNAL_SUFFIX = ".run.db"
+# What `files.atomic_path` leaves behind when its process is killed.
+_LITTER = re.compile(r"\.limner-[0-9a-f]{12}(\.\w+)?")
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A path and a format. A stream, such as standard output or a pipe, has no journal."""
+
+    path: Path | None = None
+    format: str = "jsonl"
+    journal_path: Path | None = None
+
+    @classmethod
+    def choose(cls, output: StrPath | None, format: str | None) -> "Destination":
+        """Without a format, `.csv` and `.xml` name theirs, and any other file takes JSON Lines."""
+        path = None if output in (None, "-", "/dev/stdout") else Path(output or "")
+        if path is None or (path.exists() and not path.is_file() and not path.is_dir()):
+            if format not in (None, "jsonl"):
+                raise UsageError(f"--format {format} needs a file or folder to write: add -o PATH")
+            return cls(path)
+        named = format_named_by(path)
+        if named in ("pts", "ljson"):
+            raise UsageError(f".{named} files go in a folder: use --format {named} -o FOLDER")
+        # `.json` says too little: only --format asks for COCO.
+        format = format or (named if named in ("csv", "dlib") else "jsonl")
+        if FORMATS[format].folder and path.is_file():
+            raise UsageError(f"--format {format} writes a folder, and {path} is a file")
+        if not FORMATS[format].folder and (path.is_dir() or str(output).endswith("/")):
+            raise UsageError(f"{path} is a folder: name a file, or use --format pts, ljson or iiif")
+        real = path.resolve()
+        journal = Path(f"{real}{JOURNAL_SUFFIX}")
+        if real.is_dir() and not os.access(real.parent, os.W_OK):
+            journal = real / JOURNAL_SUFFIX
+        return cls(real if path.is_symlink() else path, format, journal)
+
+    @property
+    def is_folder(self) -> bool:
+        return FORMATS[self.format].folder
+
+    def check(self, inputs: Iterable[str], pictures: Sequence[Path], force: bool) -> None:
+        """Refuse, before anything is written, what would harm the user's files."""
+        if len({folder.resolve() for folder in pictures}) < len(pictures):
+            raise UsageError("--draw and --crops need a folder each")
+        for folder in filter(Path.exists, pictures):
+            if not folder.is_dir():
+                raise UsageError(f"{folder} is a file, and pictures go in a folder")
+            if any(folder.samefile(folder_of(given)) for given in inputs if not is_url(given)):
+                raise UsageError(f"{folder} holds the inputs: choose another folder for pictures")
+        if self.path is None or self.journal_path is None:
+            return
+        if not self.is_folder:
+            refuse_overwriting(self.path, (given for given in inputs if not is_url(given)))
+            if is_image(str(self.path)):
+                raise UsageError(f"{self.path} names an image; for pictures, use --draw FOLDER")
+            if self._holds_something() and not force and not self.journal_path.exists():
+                raise UsageError(f"{self.path} exists: choose another path, or add --force")
+        self.journal_path.parent.mkdir(parents=True, exist_ok=True)
+
+    def begin(self, journal: Journal, settings: Settings, pictures: Sequence[Path]) -> None:
+        """Go on from the journal or start afresh; or refuse, if something would be lost."""
+        if self.path is None or self.journal_path is None:
+            return
+        suspect = not self.is_folder and not settings.force and self._holds_something()
+        if suspect and not outputs.is_own_file(self.path, journal):
+            raise UsageError(
+                f"{self.path} has changed since limner wrote it: choose another path, or add "
+                "--force to write it again"
+            )
+        now = {"model": settings.model, "fit": settings.fit, "max_faces": settings.max_faces}
+        now["fingerprint"] = settings.fingerprint
+        before = journal.fact("settings") or {}
+        same = all(before.get(name) == now[name] for name in ("model", "fingerprint", "max_faces"))
+        finished = journal.fact("finished")
+        # A one-file format appears only when its run ends.
+        expected = finished or self.is_folder or self.format == "jsonl"
+        deleted = expected and not self.path.exists()
+        if not same and not deleted and journal.has_results() and not settings.force:
+            raise UsageError(
+                f"{self.path} was made with {_difference(before, now)}: choose another path, or "
+                "add --force to start again"
+            )
+        if not same and self.is_folder:
+            Folder(self.path, self.format, journal, settings.force).clear()
+        if deleted or not same:
+            journal.start_afresh(now)
+        if finished is False:
+            self._sweep(pictures)
+        journal.set_fact("finished", False)
+
+    def writer(self, journal: Journal, force: bool) -> AbstractContextManager[outputs.Writer]:
+        if self.path is None or self.journal_path is None:
+            return outputs.to_stream(self.path)
+        if self.is_folder:
+            self.path.mkdir(exist_ok=True)
+            return nullcontext(Folder(self.path, self.format, journal, force).write)
+        if self.format == "jsonl":
+            return outputs.to_lines(self.path)
+        return outputs.to_one_file(self.path, self.format, journal)
+
+    def _holds_something(self) -> bool:
+        return self.path is not None and self.path.is_file() and self.path.stat().st_size > 0
+
+    def _sweep(self, pictures: Sequence[Path]) -> None:
+        """Remove the half-written files of a run that was killed."""
+        for folder in [*pictures, *([self.path] if self.path and self.is_folder else [])]:
+            for path in folder.rglob(".limner-*"):
+                if _LITTER.fullmatch(path.name):
+                    path.unlink(missing_ok=True)
+
+
+def _difference(before: dict[str, Any], now: dict[str, Any]) -> str:
+    changed = [name for name in ("model", "fit", "max_faces") if before.get(name) != now[name]]
+    options = [
+        f"{'no ' * (before.get(name) is None)}--{name.replace('_', '-')} {before.get(name) or ''}"
+        for name in changed
+    ]
+    return " and ".join(map(str.strip, options)) or "other weights for this model"

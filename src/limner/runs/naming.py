@@ -1,0 +1,66 @@
+"""Names for what is written about each image: its own path, mirrored, and never another's."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from limner.collection.walk import folder_of
+from limner.files import absolute
+from limner.formats.names import is_url, url_slug
+from limner.jobs import Job
+from limner.runs.inputs import is_document
+from limner.runs.journal import Journal, digest
+
+# Leaves room, in the 255 bytes of a file's name, for a page, a number and a suffix.
+_LONGEST = 200
+_LIKE_A_PAGE = re.compile(r"\.page\d+$", re.IGNORECASE)
+
+
+def common_folder(inputs: Iterable[str]) -> Path | None:
+    """The deepest folder that holds all the local images."""
+    root = None
+    for given in inputs:
+        if not is_url(given) and not is_document(given):
+            folder = absolute(folder_of(given))
+            try:
+                root = Path(os.path.commonpath([root or folder, folder]))
+            except ValueError:  # on different drives
+                return None
+    return root
+
+
+def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
+    """A relative path without suffix. It stays this image's for as long as the journal lives."""
+    owner = owner_of(job)
+    if job.remote:
+        url = (job.painting and job.painting.service) or job.image
+        return marked(url_slug(url), owner)
+    path = absolute(job.image)
+    inside = root is not None and root in path.parents
+    relative = path.relative_to(root if root and inside else path.anchor)
+    for name in (relative.stem, relative.name):
+        if is_usable(name) and journal.claim_name(str(relative.parent / name), owner):
+            return str(relative.parent / name)
+    return str(relative.parent / marked(relative.stem[:40], owner))
+
+
+def is_usable(name: str) -> bool:
+    return len(os.fsencode(name)) <= _LONGEST and not _LIKE_A_PAGE.search(name)
+
+
+def marked(name: str, owner: int) -> str:
+    """A name that no other owner has."""
+    return f"{name}-{owner % 16**12:012x}"
+
+
+def owner_of(job: Job) -> int:
+    """The same for one image however its path is spelt."""
+    return digest(identity(job) if job.remote else str(absolute(job.image)))
+
+
+def identity(job: Job) -> str:
+    """What tells a job from every other, in this run and the next."""
+    if not (on := job.painting):
+        return job.image
+    return f"{job.image} {on.canvas} {on.manifest} {list(on.target)} {on.region}"

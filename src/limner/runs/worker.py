@@ -1,0 +1,118 @@
+"""A handle on a worker process, which outlives whatever kills that process."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from limner.errors import LimnerError, UsageError
+from limner.jobs import Job
+from limner.runs.settings import Outcome, Settings
+from limner.runs.task import failed
+
+COMMAND = (sys.executable, "-P", "-m", "limner.runs.serve")
+_ENVIRONMENT = {
+    # There is a worker for each core, so further threads would only get in each other's way.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "NUMBA_NUM_THREADS": "1",
+    "VIPS_CONCURRENCY": "1",
+}
+_STARTS = 3
+
+
+class Worker:
+    """Runs jobs in a process of its own, which is started on first use and after every crash.
+
+    A job during which the process dies is tried once more, since the cause may lie elsewhere. If
+    the process dies again, the job is recorded as failed.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        folder: str | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self._settings = settings
+        self._folder = folder
+        self._environment = {**os.environ, **(environment or {}), **_ENVIRONMENT}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def run(self, jobs: Sequence[Job]) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        suspect = None
+        while len(outcomes) < len(jobs):
+            if self._process is None:
+                self._start()
+            self._send(jobs[len(outcomes) :])
+            while len(outcomes) < len(jobs) and (answer := self._receive()):
+                outcomes.append(Outcome(*answer))
+            if len(outcomes) < len(jobs):
+                status = self._bury()
+                if suspect == len(outcomes):
+                    reason = f"crashed its worker twice (exit status {status})"
+                    outcomes.append(failed(jobs[len(outcomes)], reason))
+                else:
+                    suspect = len(outcomes)
+        return outcomes
+
+    def stop(self) -> None:
+        """End the process for good. Another thread may be inside `run`."""
+        with self._lock:
+            self._stopped = True
+            if process := self._process:
+                process.kill()
+                process.wait()
+
+    def _start(self) -> None:
+        for _ in range(_STARTS):
+            with self._lock:
+                if self._stopped:
+                    raise LimnerError("the run was stopped")
+                # In a session of its own, so that Ctrl-C reaches only the leading process.
+                self._process = subprocess.Popen(
+                    COMMAND,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    cwd=self._folder,
+                    env=self._environment,
+                    start_new_session=True,
+                )
+            self._send(self._settings)
+            if self._receive():
+                return
+            status = self._bury()
+        raise LimnerError(f"a worker process could not start (exit status {status})")
+
+    def _send(self, message: Any) -> None:
+        assert self._process and self._process.stdin
+        # A death shows itself when the answer is read.
+        with suppress(OSError):
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            self._process.stdin.flush()
+
+    def _receive(self) -> Any:
+        """The next answer, or None if the process has died."""
+        assert self._process and self._process.stdout
+        line = self._process.stdout.readline()
+        answer = json.loads(line) if line.endswith(b"\n") else None
+        if isinstance(answer, dict):
+            self._bury()
+            raise (UsageError if answer["usage"] else LimnerError)(answer["fatal"])
+        return answer
+
+    def _bury(self) -> int:
+        process, self._process = self._process, None
+        assert process
+        with suppress(OSError), process:
+            pass
+        return process.wait()

@@ -1,0 +1,1 @@
+"""The shape of faces: the natural face, artist models, proportions and signatures."""

@@ -1,0 +1,1 @@
+"""Training without a network: the cascade of ferns and the edge forest."""

@@ -1,0 +1,1 @@
+"""What the networks learn from: pictures, samples, and drawn and rendered heads."""

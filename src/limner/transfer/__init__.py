@@ -1,0 +1,1 @@
+"""Changing a picture: reshaping, painting by patches, Gatys' method and sketches."""
