@@ -22,5 +22,5 @@ from .images import read_image as read_image
 from .images import write_image as write_image
 from .study.analysis import Study as Study
 from .study.report import write_report as write_report
-from .style.signature import SIGNATURE_NAMES as SIGNATURE_NAMES
-from .style.signature import signature as signature
+from .shape.signature import SIGNATURE_NAMES as SIGNATURE_NAMES
+from .shape.signature import signature as signature

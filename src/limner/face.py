@@ -2,20 +2,28 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from limner import markup
 from limner.errors import UsageError
-from limner.markup import N_POINTS
+from limner.markup import EYES, LEFT_EYE, MOUTH, N_POINTS, RIGHT_EYE
 from limner.pose import Pose, head_pose
 
 Box = tuple[float, float, float, float]
+Status = Literal["detected", "labelled", "checked"]
+_STATUSES = get_args(Status)
 
 
 def bounding_box(points: np.ndarray) -> Box:
     """The tight `(x0, y0, x1, y1)` of `(N, 2)` points; missing (NaN) points are passed over."""
     (x0, y0), (x1, y1) = np.fmin.reduce(points).tolist(), np.fmax.reduce(points).tolist()
     return x0, y0, x1, y1
+
+
+def _feature(part: slice | int, doc: str) -> Any:
+    return property(lambda face: face.points[part], doc=doc)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +37,17 @@ class Face:
         score: in 0..1, how sure it is that this is a face.
         visible: `(68,)` bool: in the image, uncovered, and not turned away. If it is not given,
             it is the points that are there and that the head's pose does not hide.
+        status: "detected" if a program placed the points and no person has touched them since;
+            "labelled" if a person placed or moved some; "checked" if a person has marked them as
+            right. If it is not given, a face with a score or a confidence under 1 is "detected",
+            and any other "labelled".
     """
 
     points: np.ndarray
     confidence: np.ndarray = field(default_factory=lambda: np.ones(N_POINTS))
     score: float = 1.0
     visible: np.ndarray = None  # type: ignore[assignment]
+    status: Status = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         for name, shape in (("points", (N_POINTS, 2)), ("confidence", (N_POINTS,))):
@@ -46,6 +59,11 @@ class Face:
         if visible.shape != (N_POINTS,):
             raise UsageError(f"visible must have shape {(N_POINTS,)}, not {visible.shape}")
         object.__setattr__(self, "visible", visible & np.isfinite(self.points).all(axis=1))
+        if self.status is None:
+            is_estimate = self.score < 1 or self.confidence.min() < 1
+            object.__setattr__(self, "status", "detected" if is_estimate else "labelled")
+        elif self.status not in _STATUSES:
+            raise UsageError(f"status is one of {', '.join(_STATUSES)}, not {self.status!r:.40}")
 
     def __repr__(self) -> str:
         return f"Face(box={tuple(round(edge, 1) for edge in self.box)}, score={self.score:.2f})"
@@ -81,6 +99,22 @@ class Face:
         """Degrees of roll, from -180 to 180, clockwise on the screen."""
         return self.pose.tilt
 
+    jaw = _feature(markup.JAW, "The 17 points of the jaw, from the image's left.")
+    left_brow = _feature(markup.LEFT_BROW, "The 5 points of the brow on the image's left.")
+    right_brow = _feature(markup.RIGHT_BROW, "The 5 points of the brow on the image's right.")
+    nose = _feature(markup.NOSE, "The 4 points of the nose's bridge, then the 5 of its base.")
+    left_eye = _feature(LEFT_EYE, "The 6 points of the eye on the image's left.")
+    right_eye = _feature(RIGHT_EYE, "The 6 points of the eye on the image's right.")
+    mouth = _feature(MOUTH, "The 12 points round the lips, then the 8 between them.")
+    nose_tip = _feature(markup.NOSE_TIP, "The `(x, y)` of the nose's tip.")
+    chin = _feature(markup.CHIN, "The `(x, y)` of the chin.")
+
+    @property
+    def five_points(self) -> np.ndarray:
+        """`(5, 2)`: the eyes' centres, the nose's tip and the mouth's corners, left first."""
+        eyes = self.left_eye.mean(axis=0), self.right_eye.mean(axis=0)
+        return np.vstack([*eyes, self.nose_tip, self.points[markup.MOUTH_CORNERS]])
+
     def resized(self, scale_x: float, scale_y: float) -> "Face":
         """This face in the same image resized by these factors."""
         return replace(self, points=(self.points + 0.5) * (scale_x, scale_y) - 0.5)
@@ -88,9 +122,9 @@ class Face:
 
 def _tilt_weights() -> np.ndarray:
     weights = np.zeros(N_POINTS, complex)
-    weights[36:42], weights[42:48] = -1 / 6, 1 / 6
-    weights[36:48] += 0.5j / 12
-    weights[48:68] -= 0.5j / 20
+    weights[LEFT_EYE], weights[RIGHT_EYE] = -1 / 6, 1 / 6
+    weights[EYES] += 0.5j / 12
+    weights[MOUTH] -= 0.5j / 20
     return weights
 
 

@@ -1,7 +1,7 @@
 """What every format reads and writes: one image and its faces."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from limner.face import Face
 
@@ -18,6 +18,7 @@ class Record:
         page: the 0-based page, in a file that has several.
         canvas, manifest: the ids of the IIIF canvas and its manifest.
         checked: a person has marked the faces as right.
+        metadata: the work's "title", "artist" and any other columns of a catalogue.
     """
 
     image: str
@@ -29,3 +30,4 @@ class Record:
     canvas: str | None = None
     manifest: str | None = None
     checked: bool = False
+    metadata: Mapping[str, str] = field(default_factory=dict)
