@@ -11,15 +11,17 @@ from limner.images.reading import (
     read_image,
     read_reduced,
 )
-from limner.images.reduction import Reduced
+from limner.images.view import View
 from limner.images.writing import check_image_path, encode_image, write_image
+
+Reduced = View  # TEMPORARY
 
 __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
     "REDUCED_PIXELS",
     "ImageSource",
-    "Reduced",
+    "View",
     "check_image_path",
     "container_of",
     "count_pages",

@@ -62,3 +62,7 @@ def _scale(values: np.ndarray, black: float, white: float, result: np.ndarray) -
         band += 0.5 - black * gain
         # Unlike clip, fmax makes NaN black.
         result[start : start + 64] = np.fmin(np.fmax(band, 0, out=band), top, out=band)
+
+
+def level(pixels: np.ndarray) -> np.ndarray:
+    return pixels

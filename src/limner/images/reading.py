@@ -18,8 +18,8 @@ from limner.images.arrays import from_array
 from limner.images.colour import to_srgb
 from limner.images.containers import container_of
 from limner.images.pillow import from_pillow, open_with_pillow
-from limner.images.reduction import Reduced
 from limner.images.stored import Stored
+from limner.images.view import View
 from limner.images.vips import decode_with_vips
 
 ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
@@ -51,9 +51,7 @@ def read_image(source: ImageSource, *, page: int = 0, keep_alpha: bool = False) 
     return _read(source, MAX_PIXELS, page, keep_alpha).pixels
 
 
-def read_reduced(
-    source: ImageSource, *, max_pixels: int = REDUCED_PIXELS, page: int = 0
-) -> Reduced:
+def read_reduced(source: ImageSource, *, max_pixels: int = REDUCED_PIXELS, page: int = 0) -> View:
     """`read_image`, but shrunk by a whole factor if it has more than `max_pixels`."""
     if max_pixels < 1:
         raise UsageError(f"max_pixels must be at least 1, not {max_pixels}")
@@ -83,9 +81,9 @@ def count_pages(source: ImageSource) -> int:
         return max(sum(1 for _ in tiff.pages(file)), 1)
 
 
-def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> Reduced:
+def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> View:
     if type(source) is np.ndarray and _is_ready(source, max_pixels) and not page:
-        return Reduced(source, source.shape[1], source.shape[0])
+        return View.of(source)
     with _opened(source, page) as stored:
         step = _step(stored, max_pixels)
         samples = stored.decode(step)
@@ -100,7 +98,8 @@ def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> 
             pixels = cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x))
     left = width % step - samples.shift if mirror_x else samples.shift
     top = height % step - samples.shift if mirror_y else samples.shift
-    return Reduced(np.ascontiguousarray(pixels), width, height, step, (left, top))
+    rect = left, top, pixels.shape[1] * step, pixels.shape[0] * step
+    return View(np.ascontiguousarray(pixels), width, height, rect)
 
 
 def _is_ready(array: np.ndarray, max_pixels: int) -> bool:

@@ -1,47 +1,10 @@
-"""Shrinking a giant image by a whole factor, a band at a time, and the way back for points."""
+"""Shrinking a giant image by a whole factor, a band at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from limner.face import Face
-
 _BAND_PIXELS = 2_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Reduced:
-    """An image, perhaps at less than its full size.
-
-    Attributes:
-        pixels: `(H, W, 3)` RGB uint8.
-        width, height: the full size.
-        step: each pixel is the average of `step` x `step` full-size pixels.
-        offset: where the first pixel's block starts in the full-size image; less than `step`.
-    """
-
-    pixels: np.ndarray
-    width: int
-    height: int
-    step: int = 1
-    offset: tuple[float, float] = (0, 0)
-
-    def points_to_full(self, points: np.ndarray) -> np.ndarray:
-        """Where `(..., 2)` places in `pixels` lie in the full-size image."""
-        return (points + 0.5) * self.step - 0.5 + self.offset
-
-    def points_from_full(self, points: np.ndarray) -> np.ndarray:
-        """Where `(..., 2)` places in the full-size image lie in `pixels`."""
-        return (points + 0.5 - self.offset) / self.step - 0.5
-
-    def to_full(self, face: Face) -> Face:
-        """A face of `pixels` in the full-size image."""
-        return face if self.step == 1 else replace(face, points=self.points_to_full(face.points))
-
-    def from_full(self, face: Face) -> Face:
-        """A face of the full-size image in `pixels`."""
-        return face if self.step == 1 else replace(face, points=self.points_from_full(face.points))
 
 
 def shrink(
