@@ -32,6 +32,13 @@ class MissingExtraError(LimnerError, ImportError):
     """A feature needs an optional dependency."""
 
 
+class WriteError(LimnerError, OSError):
+    """A file cannot be written. It has the `errno`, `strerror` and `filename` of an `OSError`."""
+
+    def __str__(self) -> str:
+        return f"cannot write {self.filename}: {self.strerror}"
+
+
 def reason_of(error: Exception, path: object) -> str:
     """What an error says of a file, without the file's name."""
     return getattr(error, "strerror", None) or str(error).removeprefix(f"{path}: ")

@@ -3,10 +3,10 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from limner.errors import UsageError
+from limner.errors import UsageError, WriteError
 
 StrPath = str | os.PathLike[str]
 
@@ -23,13 +23,36 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     The temporary path keeps the suffix, for libraries that choose a format by it.
     """
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".limner-{secrets.token_hex(6)}{target.suffix}")
+    with naming_write_errors(target, temporary, target.parent, *target.parent.parents):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            temporary.replace(target)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def naming_write_errors(path: StrPath, *stand_ins: Path) -> Iterator[None]:
+    """Turn the system's error on writing `path` into a `WriteError`; a full disk's names no file.
+
+    An error that names some file other than `path` and its `stand_ins` is left as it is.
+    """
     try:
-        yield temporary
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        named = error.filename
+        if isinstance(named, str | Path) and Path(named) not in (Path(path), *stand_ins):
+            raise
+        reason = error.strerror or str(error)
+        if isinstance(error, FileExistsError | NotADirectoryError):
+            reason = "a file lies where its folder should be"
+        elif isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
+            # Windows says no more than "access is denied" of a file that a program holds.
+            reason = "it is read-only, or open in another program such as Excel; close it first"
+        raise WriteError(error.errno, reason, os.fspath(path)) from error
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import typer
 
+from limner.attempts import Failure, try_each
 from limner.cli._shared import say
-from limner.errors import FormatError, ImageError, NoFaceError
-from limner.progress import track
+from limner.parallel import available_cores
 
 # Each thread holds a few copies of its photo.
 _MOST_THREADS = 4
@@ -17,21 +17,12 @@ def for_each_photo(
     make: Callable[[Path], None], photos: Collection[Path], verb: str, threads: int = _MOST_THREADS
 ) -> None:
     """Call `make` on each. A photo that fails is named, stops no other, and sets the status."""
-    from limner.parallel import available_cores, map_in_threads
-
-    def attempt(photo: Path) -> Exception | None:
-        try:
-            make(photo)
-        except (FormatError, ImageError, NoFaceError) as error:
-            return error
-        return None
-
-    attempts = map_in_threads(attempt, photos, min(available_cores(), threads, len(photos)))
+    threads = min(available_cores(), threads, len(photos))
     failed = 0
-    for error in track(attempts, "Photos", total=len(photos)):
-        if error:
+    for result in try_each(make, photos, threads=threads, description="Photos"):
+        if isinstance(result, Failure):
             failed += 1
-            say(f"limner: {error}")
+            say(f"limner: {result.message(result.item)}")
     if len(photos) > 1:
         say(f"{verb} {len(photos) - failed} of {len(photos)} photos.")
     if failed:

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
     from limner.collection.sitters import Collection
+    from limner.outputs import Outputs
 
 Inputs = Annotated[list[Path], Argument(help="Images, folders, globs or files of landmarks.")]
 Metadata = Annotated[Path | None, Option(help="A CSV or xlsx table with a row for each file.")]
@@ -22,6 +23,13 @@ AllFaces = Annotated[
 ]
 Redetect = Annotated[bool, Option("--redetect", help="Pass over landmark files.")]
 Model = Annotated[str, Option(help="The detector: accurate, fast, cpr, or a model's path.")]
+MinScore = Annotated[
+    float,
+    Option(min=0, max=1, help="The detector's threshold: lower finds more faces, and false ones."),
+]
+Force = Annotated[
+    bool, Option("--force", help="Replace files that limner did not write, or that were edited.")
+]
 Texture = Annotated[
     bool | None,
     Option("--texture/--no-texture", help="Use VGG's texture; by default, if torch is installed."),
@@ -31,24 +39,49 @@ Texture = Annotated[
 def read(
     inputs: Iterable[Path] | Path,
     *,
-    output: Path | None,
+    outputs: "Outputs | None" = None,
+    output: Path | None = None,
+    metadata: Path | None = None,
+    by: str = "artist",
     where: list[str] | None = None,
+    all_faces: bool = False,
+    keep_all: bool = False,
+    redetect: bool = False,
+    model: str = "accurate",
+    min_score: float = 0.5,
+    pictures: bool = False,
     most_listed: int | None = None,
-    **options: Any,
 ) -> "Collection":
-    """Read a collection that has a usable face, and say what it leaves out."""
-    from limner.collection.sitters import read_collection
-    from limner.errors import UsageError
-    from limner.files import refuse_overwriting
+    """Read a collection that has a usable face, and say what it leaves out.
 
-    if output and output.is_dir():
-        raise UsageError(f"{output} is a folder: name the file to write")
+    Args:
+        outputs: the command's, which are kept off the collection's own files.
+        most_listed: of the works that were read and left out, name only this many.
+    """
+    from limner.collection.sitters import read_collection
+    from limner.collection.works import read_catalogue
+    from limner.errors import UsageError
+
     if wrong := [condition for condition in where or () if "=" not in condition]:
         raise UsageError(f"--where takes COLUMN=VALUE, such as artist=Titian, not {wrong[0]!r}")
-    conditions = [condition.partition("=")[::2] for condition in where or ()]
-    collection = read_collection(inputs, where=conditions, **options).require_faces()
+    catalogue = read_catalogue(inputs, metadata)
     if output:
-        refuse_overwriting(output, collection.catalogue.files)
+        from limner.files import refuse_overwriting
+
+        refuse_overwriting(output, catalogue.files)
+    if outputs:
+        outputs.protect(catalogue.files)
+    collection = read_collection(
+        catalogue,
+        by=by,
+        where=[condition.partition("=")[::2] for condition in where or ()],
+        all_faces=all_faces,
+        keep_all=keep_all,
+        redetect=redetect,
+        model=model,
+        **({} if min_score == 0.5 else {"min_score": min_score}),
+        pictures=pictures,
+    ).require_faces()
     failed = [f"left out {entry}" for entry in collection.left_out if entry.failed]
     others = [f"left out {entry}" for entry in collection.left_out if not entry.failed]
     for lines, most in (

@@ -1,6 +1,5 @@
 """What is taken from each image of a collection, once: its faces, close-ups and texture."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +9,8 @@ import numpy as np
 from limner.cache import cached_array, cached_bytes, content_digest
 from limner.face import Face
 from limner.geometry.crop import Crop
-from limner.geometry.resizing import resize, resize_points, scaled
-from limner.images import Reduced, encode_image, read_image, read_reduced
+from limner.geometry.resizing import resize, scaled
+from limner.images import View, encode_image, read_image, read_reduced
 from limner.markup import N_POINTS
 from limner.style.embedding import embed
 
@@ -21,7 +20,11 @@ if TYPE_CHECKING:
 # In a close-up, the face is at most this many pixels long, and the picture that many faces wide.
 CLOSE_UP_FACE, CLOSE_UP_REACH = 192, 2.8
 # Raise this when a change to the code makes what is in users' caches wrong.
-REVISION = 1
+REVISION = 2
+_FACE = np.dtype([
+    ("points", "<f4", (N_POINTS, 2)), ("confidence", "<f4", N_POINTS), ("score", "<f8"),
+    ("visible", "?", N_POINTS),
+])  # fmt: skip
 _POINTS_BYTES = N_POINTS * 2 * np.dtype(np.float32).itemsize
 
 
@@ -38,30 +41,35 @@ class CloseUp:
 
 
 class Scan:
-    """An image file that is decoded only if the cache lacks what is asked of it, and then once."""
+    """A page of an image file, decoded only if the cache lacks what is asked of it, and then once.
 
-    def __init__(self, path: Path, digest: str | None = None) -> None:
-        self.path, self.digest = path, digest or content_digest(path)
-        self._image: Reduced | None = None
+    Attributes:
+        digest: what the cache knows it by: the hash of the file, and the page if not the first.
+    """
+
+    def __init__(self, path: Path, digest: str | None = None, *, page: int = 0) -> None:
+        self.path, self.page = path, page
+        self.digest = digest or content_digest(path) + f"#{page}" * bool(page)
+        self._image: View | None = None
 
     @property
-    def image(self) -> Reduced:
+    def image(self) -> View:
         # In Python 3.11, a `cached_property` would let only one thread at a time decode anything.
         if self._image is None:
-            self._image = read_reduced(self.path)
+            self._image = read_reduced(self.path, page=self.page)
         return self._image
 
     def faces(self, detector: "Detector") -> list[Face]:
         """The faces that `detector` finds, in the full image's pixels."""
 
-        def detect() -> np.ndarray:
-            faces = map(self.image.to_full, detector.detect(self.image.pixels))
-            rows = [[*face.points.ravel(), *face.confidence, face.score] for face in faces]
-            return np.array(rows, np.float32)
+        def detect() -> bytes:
+            faces = map(self.image.to_full, detector.detect(self.image.levelled))
+            rows = [(face.points, face.confidence, face.score, face.visible) for face in faces]
+            return np.array(rows, _FACE).tobytes()
 
-        rows = cached_array("faces", (REVISION, self.digest, detector.fingerprint), detect)
-        split = 2 * N_POINTS
-        return [Face(row[:split].reshape(-1, 2), row[split:-1], float(row[-1])) for row in rows]
+        stored = cached_bytes("faces", (REVISION, self.digest, detector.fingerprint), detect)
+        rows = np.frombuffer(stored, _FACE).copy()
+        return [Face(points, sure, float(score), seen) for points, sure, score, seen in rows]
 
     def close_up(self, face: Face) -> CloseUp:
         """A small close-up, enough for thumbnails and for averages of a few hundred pixels."""
@@ -76,15 +84,18 @@ class Scan:
 
     def texture(self) -> np.ndarray:
         """The texture embedding of the whole picture. Computing it needs torch."""
-        return cached_array("textures", (REVISION, self.digest), lambda: embed(self.path))
+
+        def compute() -> np.ndarray:
+            return embed(self.image.pixels if self.page else self.path)
+
+        return cached_array("textures", (REVISION, self.digest), compute)
 
 
 def cut_close_up(pixels: np.ndarray, face: Face) -> CloseUp:
     """The surroundings of a face that lies at least partly within `pixels`."""
     crop = Crop.around(face.points, margin=1)
     reach = CLOSE_UP_REACH * crop.side / 2
-    left, top = max(int(crop.x - reach), 0), max(int(crop.y - reach), 0)
-    region = pixels[top : math.ceil(crop.y + reach), left : math.ceil(crop.x + reach)]
-    shape = scaled(region.shape, min(CLOSE_UP_FACE / crop.side, 1))
-    points = resize_points(face.points - (left, top), region.shape, shape)
-    return CloseUp(resize(region, shape), points.astype(np.float32))
+    part = View.of(pixels).cut(crop.x - reach, crop.y - reach, crop.x + reach, crop.y + reach)
+    shape = scaled(part.pixels.shape, min(CLOSE_UP_FACE / crop.side, 1))
+    part = part.showing(resize(part.pixels, shape))
+    return CloseUp(part.pixels, part.points_from_full(face.points).astype(np.float32))
