@@ -16,7 +16,8 @@ from limner.geometry.mean_face import mean_face
 from limner.geometry.procrustes import align
 from limner.images import read_image
 from limner.markup import FEATURES, NOSE_TIP
-from limner.shape.artist import Artist, apply_offsets
+from limner.shape.offsets import apply_offsets
+from limner.study.artist import Artist
 from limner.study.average_portrait import Averager
 from limner.style.embedding import PICTURE_SIZE, embed
 

@@ -14,8 +14,8 @@ from limner.collection.sitters import points_of
 from limner.drawing.figures import save_figure
 from limner.drawing.spreads import spread_figure
 from limner.images import write_image
-from limner.shape.artist import BUILT_IN
 from limner.shape.natural import NATURAL_FILE, NaturalFace
+from limner.study.artist import BUILT_IN
 from limner.study.averages import average_of
 
 PROJECT = Path(__file__).parents[1]

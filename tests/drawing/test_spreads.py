@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from limner.drawing.spreads import ellipses, spread_figure
-from limner.shape.artist import Artist
+from limner.study.artist import Artist
 
 
 def test_an_ellipse_lies_along_its_points_spread():

@@ -10,8 +10,9 @@ from limner.collection.labelled import read_labelled
 from limner.errors import ModelError, NoFaceError, UsageError
 from limner.face import head_turn
 from limner.geometry.crop import rotation
-from limner.shape.artist import Artist, apply_offsets, built_in_names, face_offsets
 from limner.shape.natural import mirror, natural_face
+from limner.shape.offsets import apply_offsets, face_offsets
+from limner.study.artist import Artist, built_in_names
 
 LONG_NOSE = np.zeros((68, 2))
 LONG_NOSE[27, 1] = -0.05

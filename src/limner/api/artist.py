@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from limner.files import StrPath
-from limner.shape import artist as models
+from limner.study import artist as models
 
 if TYPE_CHECKING:
     from limner.collection.sitters import Collection

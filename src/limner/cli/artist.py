@@ -10,7 +10,7 @@ from limner.cli import _shared as shared
 from limner.errors import UsageError
 
 if TYPE_CHECKING:
-    from limner.shape.artist import Artist
+    from limner.study.artist import Artist
 
 command = typer.Typer(help="Fit, list and plot artist models.", no_args_is_help=True)
 
@@ -48,7 +48,7 @@ def fit(
 @command.command("list")
 def list_built_in() -> None:
     """List the built-in models, with their strongest departures from the natural face."""
-    from limner.shape.artist import Artist, built_in_names
+    from limner.study.artist import Artist, built_in_names
 
     for name in built_in_names():
         artist = Artist.load(name)
@@ -76,7 +76,7 @@ def plot(
     from limner.collection.sitters import points_of
     from limner.drawing.figures import figure_format, save_figure
     from limner.drawing.spreads import spread_figure
-    from limner.shape.artist import Artist
+    from limner.study.artist import Artist
     from limner.study.trends import Timeline
 
     figure_format(output)

@@ -11,10 +11,11 @@ from limner.geometry.crop import Crop
 from limner.images import image_size
 from limner.parallel import map_in_threads
 from limner.progress import track
-from limner.shape.artist import Artist, face_offsets
 from limner.shape.natural import natural_face
+from limner.shape.offsets import face_offsets
 from limner.shape.proportions import Departure, contrasts, percent_changes
 from limner.study import repeats
+from limner.study.artist import Artist
 from limner.study.atlas import COMPONENTS, FEWEST_WORKS, Atlas
 from limner.study.attribution import Accuracy, Classifier
 from limner.study.averages import average_of

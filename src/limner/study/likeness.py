@@ -10,8 +10,8 @@ from limner.collection.sitters import Sitter, doubt_about
 from limner.face import Face
 from limner.images import ImageSource, read_reduced
 from limner.markup import FEATURES, N_POINTS
-from limner.shape.artist import face_offsets
 from limner.shape.natural import natural_face
+from limner.shape.offsets import face_offsets
 from limner.shape.proportions import PROPORTIONS, percent_changes
 from limner.study import repeats
 from limner.study.analysis import Study

@@ -23,9 +23,9 @@ from limner.errors import UsageError
 from limner.files import StrPath, refuse_overwriting, write_atomically
 from limner.formats.table import table_text
 from limner.images import encode_image
-from limner.shape.artist import Artist, distances
 from limner.shape.proportions import PROPORTIONS
 from limner.study.analysis import Study
+from limner.study.artist import Artist, distances
 from limner.study.tables import study_tables
 from limner.study.trends import Timeline
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from limner.collection.sitters import Collection, Sitter, points_of
-from limner.shape.artist import distances
 from limner.shape.proportions import PROPORTIONS
 from limner.shape.signature import SIGNATURE_NAMES, signature
 from limner.study.analysis import Study
+from limner.study.artist import distances
 from limner.study.trends import Timeline
 
 

@@ -10,8 +10,8 @@ from scipy.special import stdtr, stdtrit
 
 from limner.collection.sitters import Collection, Sitter, points_of
 from limner.errors import UsageError
-from limner.shape.artist import face_offsets
 from limner.shape.natural import natural_face
+from limner.shape.offsets import face_offsets
 from limner.shape.proportions import PROPORTIONS, percent_changes
 from limner.shape.signature import SIGNATURE_NAMES, signature
 
