@@ -1,12 +1,17 @@
+import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.transform import ThinPlateSplineTransform
 
 import limner
 from limner.errors import UsageError
-from limner.geometry.warp import pixel_grid
+from limner.geometry.crop import Crop
+from limner.geometry.mean_face import mean_face
+from limner.geometry.unfolding import jacobians, without_folds
+from limner.geometry.warp import look_up, pixel_grid
+from limner.markup import LEFT_EYE, LOWER_LIDS, UPPER_LIDS
 
 SQUARE = np.array([(10, 10), (50, 10), (10, 50), (50, 50)], float)
 
@@ -88,3 +93,34 @@ def test_an_image_may_be_a_file(astronaut, tmp_path):
 def test_bad_arguments_are_named(shape, points, new_points, message):
     with pytest.raises(UsageError, match=message):
         limner.warp(np.zeros(shape, np.uint8), points, new_points)
+
+
+def areas(source):
+    (a, c), (b, d) = (np.moveaxis(np.gradient(source, axis=axis), -1, 0) for axis in (1, 0))
+    return a * d - b * c
+
+
+FACE = Crop(100, 110, 160).to_image(mean_face())
+
+
+@pytest.mark.parametrize("share", [0.9, 1, 1.3])
+@pytest.mark.parametrize("flip", [1, -1])
+def test_shutting_the_eyes_shuts_them_and_moves_nothing_else(share, flip):
+    shut = FACE.copy()
+    shut[UPPER_LIDS] += share * (FACE[LOWER_LIDS] - FACE[UPPER_LIDS])
+    source = limner.warp(coordinates(200, 200), FACE, (shut - (99.5, 0)) * (flip, 1) + (99.5, 0))
+    source = source[:, ::flip]
+    assert areas(source)[10:-10, 10:-10].min() > 0
+    eye = cv2.fillPoly(np.zeros((200, 200), np.uint8), [np.rint(FACE[LEFT_EYE]).astype(int)], 1)
+    assert look_up(eye, source, cv2.INTER_NEAREST).sum() < 0.4 * eye.sum()
+    forehead = np.s_[: int(FACE[:, 1].min())]
+    assert np.abs(source - coordinates(200, 200))[forehead].max() < 6
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.floats(1, 12))
+def test_points_that_cross_do_not_fold_the_image(seed, spread):
+    moved = FACE + np.random.default_rng(seed).normal(0, spread, FACE.shape)
+    places = pixel_grid(*[np.arange(0, 200, 2.0)] * 2)
+    mapping = without_folds(FACE, moved, (200, 200))
+    assert np.linalg.det(jacobians(mapping, places.reshape(-1, 2), 1)[1]).min() > 0

@@ -1,8 +1,6 @@
 """Warping an image so that chosen points move to new places."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from itertools import product
 
 import cv2
@@ -11,10 +9,8 @@ import numpy as np
 from limner.errors import UsageError
 from limner.geometry.crop import halve
 from limner.geometry.spline import Spline
+from limner.geometry.unfolding import Mapping, without_folds
 from limner.images import ImageSource, read_image
-
-# Takes `(..., 2)` places in the result to the places in the source that they show.
-Mapping = Callable[[np.ndarray], np.ndarray]
 
 MOST_POINTS = 4096
 TILE = 256
@@ -32,6 +28,9 @@ def warp(
 ) -> np.ndarray:
     """Warp `image` by the thin-plate spline that carries `points` to `new_points`.
 
+    It never folds: where that spline would, as when an eye is shut, the points go as far as they
+    can without crossing.
+
     Args:
         image: a path, bytes, a PIL image, or an `(H, W)` or `(H, W, C)` array. With 2 or 4
             channels, the last is alpha.
@@ -45,6 +44,25 @@ def warp(
         image = read_image(image, keep_alpha=True)
     if image.ndim not in (2, 3) or image.size == 0 or math.prod(image.shape[2:]) > 4:
         raise UsageError(f"image must have shape (H, W) or (H, W, 1 to 4), not {image.shape}")
+    old, new, shrink = _pairs(points, new_points)
+    mapping = without_folds(old, new, shape or image.shape)
+    return resample(image, mapping, shape=shape, shrink=shrink)
+
+
+def spline_warp(
+    image: np.ndarray,
+    points: np.ndarray,
+    new_points: np.ndarray,
+    *,
+    shape: tuple[int, int] | None = None,
+) -> np.ndarray:
+    """`warp` without its guard against folds: quicker, for moves that are known to be mild."""
+    old, new, shrink = _pairs(points, new_points)
+    return resample(image, Spline.fit(new, old), shape=shape, shrink=shrink)
+
+
+def _pairs(points: np.ndarray, new_points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The old and new points that are both known, and by how many times they draw together."""
     old, new = np.asarray(points, np.float64), np.asarray(new_points, np.float64)
     if old.shape != new.shape or old.shape[1:] != (2,):
         raise UsageError(
@@ -56,8 +74,7 @@ def warp(
     old, new = old[known], new[known]
     if len(new) < 3 or np.linalg.matrix_rank(new - new.mean(axis=0), rtol=1e-6) < 2:
         raise UsageError("new_points must hold at least three points that are not on one line")
-    shrink = math.sqrt(old.var(axis=0).sum() / new.var(axis=0).sum())
-    return resample(image, partial(in_batches, Spline.fit(new, old)), shape=shape, shrink=shrink)
+    return old, new, math.sqrt(old.var(axis=0).sum() / new.var(axis=0).sum())
 
 
 def resample(
