@@ -1,6 +1,7 @@
 """Writing files so that a reader sees the old content or the new, never a part."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -66,3 +67,8 @@ def refuse_overwriting(output: StrPath, inputs: Iterable[StrPath]) -> None:
     target = Path(output)
     if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
         raise UsageError(f"{output} is an input: choose another output path")
+
+
+def printable(name: StrPath) -> str:
+    r"""A name that any page, table or terminal can hold: a byte that is not text becomes `\xe9`."""
+    return re.sub("[\ud800-\udfff]", lambda odd: f"\\x{ord(odd[0]) % 256:02x}", os.fspath(name))

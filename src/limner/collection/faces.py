@@ -1,7 +1,7 @@
 """The one way to get an image's faces: its landmark file, else the cache, else the detector."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from limner.collection.scans import Scan
 from limner.face import Face
 from limner.files import StrPath
-from limner.formats.ljson_checks import read_checks
-from limner.formats.sidecar import is_ljson, read_sidecar, sidecar_paths
+from limner.formats.sidecar import read_sidecar, sidecar_paths
 from limner.images import ImageSource, View, read_reduced
 
 if TYPE_CHECKING:
@@ -22,21 +21,11 @@ class ImageFaces:
     """The faces of an image, largest first.
 
     Attributes:
-        by_person: for each face, whether a person placed, corrected or checked its points.
         file: the landmark file that they come from (the first, of `.pts` files); None if detected.
     """
 
     faces: list[Face]
-    by_person: list[bool]
     file: Path | None = None
-
-    @classmethod
-    def in_order(
-        cls, faces: Sequence[Face], by_person: Sequence[bool], file: Path | None
-    ) -> "ImageFaces":
-        """From faces in any order."""
-        order = sorted(range(len(faces)), key=lambda index: -faces[index].area)
-        return cls([faces[i] for i in order], [by_person[i] for i in order], file)
 
 
 def find_faces(
@@ -56,8 +45,7 @@ def find_faces(
     if not redetect and isinstance(image, str | os.PathLike | Scan):
         path, page = (image.path, image.page) if isinstance(image, Scan) else (Path(image), 0)
         if (faces := read_sidecar(path, page=page)) is not None:
-            file = sidecar_paths(path, page=page)[0]
-            return ImageFaces.in_order(faces, _by_person(faces, file), file)
+            return ImageFaces(largest_first(faces), sidecar_paths(path, page=page)[0])
     detector = load_detector(model, min_score=min_score, threads=threads)
     # A pipe can be read only once, and what is missing is the image reader's to report.
     if isinstance(image, str | os.PathLike) and os.path.isfile(image):  # noqa: PTH113
@@ -67,7 +55,7 @@ def find_faces(
     else:
         view = image if isinstance(image, View) else read_reduced(image)
         faces = [view.to_full(face) for face in detector.detect(view.levelled)]
-    return ImageFaces(faces, [False] * len(faces))
+    return ImageFaces(faces)
 
 
 def load_detector(
@@ -80,9 +68,6 @@ def load_detector(
     return get_detector(os.fspath(model), threads=threads, fit=fit, **extra)
 
 
-def _by_person(faces: Sequence[Face], file: Path) -> list[bool]:
-    checked = read_checks(file, len(faces)) if is_ljson(file) else [False] * len(faces)
-    return [
-        mark or bool((face.confidence == 1).any())
-        for face, mark in zip(faces, checked, strict=True)
-    ]
+def largest_first(faces: Iterable[Face]) -> list[Face]:
+    """The order in which faces are numbered."""
+    return sorted(faces, key=lambda face: -face.area)

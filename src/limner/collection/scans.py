@@ -69,7 +69,7 @@ class Scan:
 
         stored = cached_bytes("faces", (REVISION, self.digest, detector.fingerprint), detect)
         rows = np.frombuffer(stored, _FACE).copy()
-        return [Face(points, sure, float(score), seen) for points, sure, score, seen in rows]
+        return [Face(xy, sure, float(score), seen, "detected") for xy, sure, score, seen in rows]
 
     def close_up(self, face: Face) -> CloseUp:
         """A small close-up, enough for thumbnails and for averages of a few hundred pixels."""

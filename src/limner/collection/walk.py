@@ -2,48 +2,191 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from limner.files import StrPath
+from limner import images
+from limner.files import StrPath, printable
 from limner.images import IMAGE_SUFFIXES, container_of
+
+unread_kind = getattr(images, "unread_kind", lambda _: None)
 
 Inputs = StrPath | Iterable[StrPath]
 
 # Folders in which operating systems and network drives keep thumbnails and deleted files.
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
-# Never opened to look inside: landmark files, which are many; a run's journal, whose lock would be
-# lost on closing it; and camera raw files, which start like a TIFF and show only a thumbnail.
-_OTHER_SUFFIXES = frozenset({
-    ".json", ".ljson", ".pts", ".xmp", ".db",
-    ".3fr", ".arw", ".cr2", ".dng", ".fff", ".iiq", ".nef", ".pef",
-})  # fmt: skip
+# Never opened to look inside: landmark files, which are many, and a run's journal, whose lock
+# would be lost on closing it.
+_OTHER_SUFFIXES = frozenset({".json", ".ljson", ".pts", ".xmp", ".db"})
+_MOST_NAMED = 3
+_OWN = "pictures that limner made"
 
 
 def find_images(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[Path]:
-    """The images among files, folders and globs, lazily and in a fixed order.
+    """The images among files, folders and globs, as a new `Walk` gives them."""
+    walk = Walk(skip=skip)
+    each = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    return map(Path, chain.from_iterable(map(walk.images, each)))
+
+
+class Walk:
+    """Lists images, lazily and in a fixed order, and each once however many inputs lead to it.
 
     A folder is searched to any depth, in order of name; hidden files and files that are not images
-    are passed over. A file that is named outright is always yielded, even if it is missing, as is a
-    folder that cannot be listed: reading it then gives an error that names it.
+    are passed over. A file that is named outright is given even if it is missing, as is a folder
+    that cannot be listed: reading it then gives an error that names it.
 
     Args:
-        skip: folders that a search stays out of, such as those being written.
+        skip: files and folders that a search leaves alone, such as those being written.
+        is_own: tells limner's own pictures, which are passed over unless an input holds no others.
     """
-    return map(Path, find_image_names(inputs, skip=skip))
 
+    def __init__(
+        self, *, skip: Iterable[StrPath] = (), is_own: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._skipped = {os.path.realpath(path) for path in skip}
+        self._is_own = is_own
+        self._real = lru_cache(maxsize=256)(os.path.realpath)
+        self._given: set[int] = set()
+        self._searched: set[str] = set()
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, list[str]] = defaultdict(list)
 
-def find_image_names(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[str]:
-    """`find_images`, as strings, which are several times quicker to make."""
-    closed = {os.path.realpath(folder) for folder in skip}
-    for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+    def images(self, given: StrPath) -> Iterator[str]:
+        """The images that one input adds; as strings, which are quicker to make than paths."""
         path = as_path(given)
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            yield from _search(str(path), closed)
-        elif matches := _expand(path):
-            yield from _among(matches, closed)
+            return self._without_own(self._search(str(path)))
+        if matches := self._expand(path):
+            return self._without_own(self._among(matches))
+        return filter(self._is_new, [str(path)])
+
+    def pass_over_own(self, path: str) -> None:
+        """Note one of limner's own pictures as left out."""
+        self._pass_over(_OWN, path)
+
+    def notes(self) -> list[str]:
+        """A line for each kind of picture that was passed over."""
+        lines = []
+        for kind, count in self._counts.items():
+            names = ", ".join(map(printable, self._examples[kind]))
+            more = f" and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
+            lines.append(f"passed over {kind} ({count:,}): {names}{more}")
+        return lines
+
+    def _pass_over(self, kind: str, path: str) -> None:
+        self._counts[kind] += 1
+        if self._counts[kind] <= _MOST_NAMED:
+            self._examples[kind].append(path)
+
+    def _is_new(self, path: str) -> bool:
+        """A link to a file is an image of its own; a link to its folder does not make it one."""
+        folder, name = os.path.split(path)
+        key = hash(("\0" in folder or self._real(folder), name))
+        new = key not in self._given
+        self._given.add(key)
+        return new
+
+    def _without_own(self, paths: Iterable[str]) -> Iterator[str]:
+        own, others = [], False
+        for path in paths:
+            if self._is_own(path):
+                own.append(path)
+                continue
+            others = True
+            if self._is_new(path):
+                yield path
+        if others:
+            for path in own:
+                self.pass_over_own(path)
         else:
-            yield str(path)
+            yield from filter(self._is_new, own)
+
+    def _is_wanted(self, path: str) -> bool:
+        if kind := unread_kind(path):
+            if self._is_new(path):
+                self._pass_over(f"{kind} files, which limner does not read", path)
+            return False
+        if self._skipped:
+            folder, name = os.path.split(path)
+            if f"{self._real(folder)}{os.sep}{name}" in self._skipped:
+                return False
+        return is_image(path)
+
+    def _among(self, matches: Iterable[str]) -> Iterator[str]:
+        inside = tuple(folder + os.sep for folder in self._skipped)
+        for match in matches:
+            if inside and (os.path.realpath(match) + os.sep).startswith(inside):
+                continue
+            if Path(match).is_dir():
+                yield from self._search(match)
+            elif self._is_wanted(match):
+                yield match
+
+    def _search(self, top: str) -> Iterator[str]:
+        for path, is_folder in self._descend(top, os.path.realpath(top), self._searched):
+            if is_folder is None or (not is_folder and self._is_wanted(path)):
+                yield path
+
+    def _descend(self, folder: str, top: str, seen: set[str]) -> Iterator[tuple[str, bool | None]]:
+        """Each path below a folder, and whether it is a folder; None for one that is closed."""
+        real = os.path.realpath(folder)
+        if real in seen:
+            return
+        seen.add(real)
+        try:
+            names, folders = _listing(folder)
+        except OSError:
+            yield folder, None
+            return
+        prefix = "" if folder == "." else folder.rstrip(os.sep) + os.sep
+        for name in names:
+            path = prefix + name
+            if name not in folders:
+                yield path, False
+            elif self._enters(Path(path), Path(real), Path(top)):
+                yield path, True
+                yield from self._descend(path, top, seen)
+
+    def _enters(self, folder: Path, parent: Path, top: Path) -> bool:
+        """A link is not followed upwards, nor to a folder that is reached by its own name."""
+        target = Path(os.path.realpath(folder))
+        if str(target) in self._skipped:
+            return False
+        if target == parent / folder.name:
+            return True
+        reached = target.is_relative_to(top) and all(map(_is_shown, target.relative_to(top).parts))
+        return not (reached or parent.is_relative_to(target) or top.is_relative_to(target))
+
+    def _expand(self, path: Path) -> list[str]:
+        """What a glob matches. The name of a file that exists, brackets and all, is no glob."""
+        if not glob.has_magic(str(path)) or os.path.lexists(path):
+            return []
+        folder = folder_of(path)
+        return list(map(str, sorted(self._matches(folder, path.relative_to(folder).parts))))
+
+    def _matches(self, start: Path, pattern: Sequence[str]) -> Iterator[Path]:
+        """Unlike in the standard library's glob, `**` does not follow links round in circles."""
+        if not pattern or pattern == ("**",):
+            yield start
+            return
+        if pattern[0] == "**":
+            below = self._descend(str(start), os.path.realpath(start), set())
+            found = [start, *(Path(path) for path, is_folder in below if is_folder)]
+        elif glob.has_magic(pattern[0]):
+            names = glob.iglob(pattern[0], root_dir=start)  # noqa: PTH207
+            found = [start / name for name in names if name not in _SYSTEM_FOLDERS]
+            if len(pattern) > 1:
+                real = Path(os.path.realpath(start))
+                found = [p for p in found if p.is_dir() and self._enters(p, real, real)]
+        else:
+            found = list(filter(os.path.lexists, [start / pattern[0]]))
+        for path in found:
+            yield from self._matches(path, pattern[1:])
 
 
 def as_path(given: StrPath) -> Path:
@@ -55,67 +198,6 @@ def folder_of(given: StrPath) -> Path:
     """The deepest folder that holds all that an input stands for."""
     path = as_path(given)
     return next(filter(os.path.isdir, (path, *path.parents)), Path())
-
-
-def _expand(path: Path) -> list[str]:
-    """What a glob matches. The name of a file that exists, brackets and all, is no glob."""
-    if not glob.has_magic(str(path)) or os.path.lexists(path):
-        return []
-    folder = folder_of(path)
-    pattern = str(path.relative_to(folder))
-    found = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-    wanted = (name for name in found if _SYSTEM_FOLDERS.isdisjoint(Path(name).parts))
-    return [str(match) for match in sorted(folder / name for name in wanted)]
-
-
-def _among(matches: list[str], closed: Collection[str]) -> Iterator[str]:
-    """The images among a glob's matches, each once: `**` matches folders and their files too."""
-    written = tuple(folder + os.sep for folder in closed)
-    searched = None
-    for match in matches:
-        if searched and match.startswith(searched):
-            continue
-        if written and (os.path.realpath(match) + os.sep).startswith(written):
-            continue
-        if Path(match).is_dir():
-            searched = "" if match == "." else match + os.sep
-            yield from _search(match, closed)
-            if not searched:
-                return
-        elif is_image(match):
-            yield match
-
-
-def _search(folder: str, closed: Collection[str]) -> Iterator[str]:
-    prefix = "" if folder == "." else folder.rstrip(os.sep) + os.sep
-    # The folders above are closed too, so that a link back to one of them ends the descent.
-    closed = {*closed, os.path.realpath(folder)}
-    names, folders = [], set()
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if not entry.name.startswith(".") and entry.name not in _SYSTEM_FOLDERS:
-                    names.append(entry.name)
-                    if _is_folder(entry):
-                        folders.add(entry.name)
-    except OSError:
-        yield folder
-        return
-    names.sort()
-    for name in names:
-        path = prefix + name
-        if name in folders:
-            if os.path.realpath(path) not in closed:
-                yield from _search(path, closed)
-        elif is_image(path):
-            yield path
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # a loop of links
-        return False
 
 
 def is_image(path: str) -> bool:
@@ -130,3 +212,24 @@ def is_image(path: str) -> bool:
             return container_of(file.read(32)) is not None
     except OSError:
         return False
+
+
+def _listing(folder: str) -> tuple[list[str], set[str]]:
+    """A folder's names in order, and those of them that are folders."""
+    names, folders = [], set()
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if _is_shown(entry.name):
+                names.append(entry.name)
+                with suppress(OSError):  # a link to itself
+                    if entry.is_dir():
+                        folders.add(entry.name)
+    return sorted(names), folders
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith(".") and name not in _SYSTEM_FOLDERS
+
+
+def find_image_names(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[str]:
+    return map(str, find_images(inputs, skip=skip))

@@ -2,41 +2,53 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
+from limner.attempts import Failure, attempt
 from limner.collection.dates import parse_year
-from limner.collection.labelled import read_labelled
+from limner.collection.faces import ImageFaces, find_faces, largest_first
 from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_metadata
-from limner.collection.walk import Inputs, find_images
-from limner.errors import FormatError, UsageError
+from limner.collection.scans import Scan
+from limner.collection.signed import is_signed
+from limner.collection.walk import Inputs, Walk
+from limner.errors import FormatError, ImageError, UsageError
 from limner.face import Face
-from limner.files import StrPath, absolute
-from limner.formats.registry import format_of
+from limner.files import StrPath, absolute, printable
+from limner.formats.record import Record
+from limner.formats.registry import format_of, read_records
 from limner.formats.table import read_table
-from limner.images import IMAGE_SUFFIXES
+from limner.images import IMAGE_SUFFIXES, count_pages
+from limner.outputs import is_own_output
 
 
 @dataclass(frozen=True, eq=False)
 class Work:
-    """One image file.
+    """One image file, or one page of a file that has several.
 
     Attributes:
         name: its path within the collection.
         fields: "artist" and "folder", and the cells of its row by lower-case header.
-        faces: those in a file of landmarks that was given as an input.
+        listed: its entry in a file of landmarks that was given as an input.
+        page: from 0.
     """
 
     path: Path
     name: str
     fields: Mapping[str, str] = field(default_factory=dict)
-    faces: list[Face] | None = None
+    listed: Record | None = None
+    page: int = 0
+
+    @property
+    def faces(self) -> list[Face] | None:
+        return list(self.listed.faces) if self.listed else None
 
     @property
     def title(self) -> str:
         """The title in the metadata, or else the name of the file."""
-        return self.fields.get("title") or self.path.stem
+        return self.fields.get("title") or printable(self.path.stem)
 
     @property
     def year(self) -> float | None:
@@ -57,7 +69,7 @@ class Work:
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """Works, with a line for each row or file on which the table and the folders disagree."""
+    """Works, and `mismatches`: a line for what was passed over, or does not fit the table."""
 
     name: str
     works: tuple[Work, ...]
@@ -106,7 +118,8 @@ def read_catalogue(
 
     A work's artist is the sub-folder that it lies in, unless a table says otherwise. The table is
     `metadata`, or one among the inputs, or a lone folder's `metadata.csv`, `.tsv` or `.xlsx`.
-    The search stays out of the folders in `skip`.
+    The search stays out of the folders in `skip`. Pictures that limner made are not works, unless
+    there are no others.
     """
     given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
     label_files = [path for path in given if _holds_landmarks(path)]
@@ -117,21 +130,62 @@ def read_catalogue(
         places = [path.parent for path in tables]
     table = _one_table([*tables, Path(metadata)] if metadata else tables, places)
 
-    labelled = [pair for path in label_files for pair in read_labelled(path)]
-    paths = _distinct([*find_images(places, skip=skip), *(path for path, _ in labelled)])
-    if not paths:
-        raise UsageError(f"found no image in {', '.join(map(str, places + label_files))}")
-    if len(paths) == 1 and not paths[0].exists():
-        raise UsageError(f"{paths[0]}: no such file or folder")
+    walk = Walk(skip=skip, is_own=lambda path: is_signed(path) or is_own_output(path))
+    paths = [Path(path) for place in places for path in walk.images(place)]
+    pages = _pages(paths, [record for path in label_files for record in read_records(path)])
+    # Overlays and crops may also come by name, from a shell's `*` or a file of landmarks.
+    if 0 < len(own := {page for page in pages if is_signed(page.path)}) < len(pages):
+        for page in filter(own.__contains__, pages):
+            walk.pass_over_own(str(page.path))
+        pages = [page for page in pages if page not in own]
+    if not pages:
+        named = ", ".join(map(str, places + label_files))
+        raise UsageError("; ".join([f"found no image in {named}", *walk.notes()]))
+    if len(pages) == 1 and not pages[0].path.exists():
+        raise UsageError(f"{pages[0].path}: no such file or folder")
     folders = {absolute(place) for place in places if place.is_dir()}
-    root = Path(os.path.commonpath([*folders, *(absolute(path).parent for path in paths)]))
-    faces = {absolute(path): found for path, found in labelled}
-    works = [
-        replace(work, faces=faces.get(absolute(work.path)))
-        for work in _works_in_folders(paths, root, folders)
-    ]
-    catalogue = Catalogue(_as_name(root.name), tuple(works), tuple(label_files))
+    root = Path(os.path.commonpath([*folders, *(absolute(page.path).parent for page in pages)]))
+    works = tuple(_in_folders(pages, root, folders))
+    catalogue = Catalogue(_as_name(root.name), works, tuple(label_files), tuple(walk.notes()))
     return _with_table(catalogue, table) if table else catalogue
+
+
+def faces_of_work(
+    work: Work, scan: Scan, *, redetect: bool, model: StrPath, min_score: float
+) -> ImageFaces:
+    """`find_faces`, unless a file of landmarks among the inputs lists the work."""
+    if work.listed is None or redetect:
+        return find_faces(scan, redetect=redetect, model=model, min_score=min_score, threads=1)
+    if work.listed.error is not None:
+        raise ImageError(work.listed.error)
+    return ImageFaces(largest_first(work.listed.faces), work.path)
+
+
+def described_images(
+    paths: Sequence[str], table: StrPath
+) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Each image's row of a metadata table, and a line for each row or image that has no match."""
+    images = list(map(Path, paths))
+    folders = [_as_name(absolute(path).parent.name) for path in images]
+    rows, mismatches = match_rows(read_metadata(Path(table)), images, folders)
+    mismatches += [
+        f"{path} has no row in {Path(table).name}" for n, path in enumerate(paths) if n not in rows
+    ]
+    return {paths[index]: row for index, row in rows.items()}, mismatches
+
+
+def _pages(paths: Sequence[Path], records: Sequence[Record]) -> list[Work]:
+    """A work, still without a name, for each page of these files and each record; none twice."""
+    works = [Work(path, "", page=page) for path in paths for page in range(_page_count(path))]
+    works += [Work(Path(record.image), "", {}, record, record.page or 0) for record in records]
+    real = cache(os.path.realpath)
+    return list({(real(w.path.parent), w.path.name, w.page): w for w in works}.values())
+
+
+def _page_count(path: Path) -> int:
+    """A file that cannot be read is one work, which fails when its faces are wanted."""
+    count = attempt(count_pages, path) if path.is_file() else 1
+    return 1 if isinstance(count, Failure) else count
 
 
 def _holds_landmarks(path: Path) -> bool:
@@ -157,32 +211,35 @@ def _one_table(named: list[Path], places: list[Path]) -> Path | None:
 
 def _with_table(catalogue: Catalogue, table: Path) -> Catalogue:
     works = catalogue.works
-    artists = [work.fields["artist"] for work in works]
-    rows, mismatches = match_rows(read_metadata(table), [work.path for work in works], artists)
+    files = list({work.path: work for work in works}.values())
+    artists = [work.fields["artist"] for work in files]
+    rows, mismatches = match_rows(read_metadata(table), [work.path for work in files], artists)
     mismatches += [
-        f"{work.name} has no row in {table.name}"
-        for index, work in enumerate(works)
+        f"{work.name.removesuffix(_page_mark(work))} has no row in {table.name}"
+        for index, work in enumerate(files)
         if index not in rows
     ]
-    described = _described(works, rows)
+    described = _described(works, {files[index].path: row for index, row in rows.items()})
     mismatches += [
         f"{work.name} counts as undated: there is no year in {work.fields['date']!r}"
         for work in described
         if work.fields.get("date") and work.year is None
     ]
     sources = (*catalogue.sources, table)
-    return replace(catalogue, works=described, sources=sources, mismatches=tuple(mismatches))
+    return replace(
+        catalogue, works=described, sources=sources, mismatches=(*catalogue.mismatches, *mismatches)
+    )
 
 
-def _described(works: Sequence[Work], rows: Mapping[int, Mapping[str, str]]) -> tuple[Work, ...]:
+def _described(works: Sequence[Work], rows: Mapping[Path, Mapping[str, str]]) -> tuple[Work, ...]:
     """The works with their rows. One for which the table names no artist may take its folder's."""
     named: dict[str, dict[str, str]] = defaultdict(dict)
-    for index, row in rows.items():
-        if artist := row.get("artist"):
-            named[works[index].fields["artist"]][fold(artist)] = artist
+    for work in works:
+        if artist := rows.get(work.path, {}).get("artist"):
+            named[work.fields["artist"]][fold(artist)] = artist
     described = []
-    for index, work in enumerate(works):
-        row, artist = rows.get(index, {}), work.fields["artist"]
+    for work in works:
+        row, artist = rows.get(work.path, {}), work.fields["artist"]
         if artist in named:
             names = list(named[artist].values())
             artist = names[0] if len(names) == 1 and "/" in work.name else ""
@@ -191,27 +248,24 @@ def _described(works: Sequence[Work], rows: Mapping[int, Mapping[str, str]]) -> 
     return tuple(described)
 
 
-def _distinct(paths: Iterable[Path]) -> list[Path]:
-    return list({absolute(path): path for path in paths}.values())
-
-
-def _works_in_folders(paths: list[Path], root: Path, given: set[Path]) -> list[Work]:
-    places = [absolute(path) for path in paths]
+def _in_folders(works: Sequence[Work], root: Path, given: set[Path]) -> Iterator[Work]:
+    """The works with their names, and with the fields that their folders and records give."""
+    places = [absolute(work.path) for work in works]
     tops = [next((up for up in place.parents if up in given), root) for place in places]
     divided = {top for top, place in zip(tops, places, strict=True) if place.parent != top}
-    works = []
-    for path, place, top in zip(paths, places, tops, strict=True):
+    for work, place, top in zip(works, places, tops, strict=True):
         # Loose files are by their folder's artist, unless artists' folders lie beside them.
         folders = place.relative_to(top).parts[:-1] or ("" if top in divided else top.name,)
-        fields = {"artist": _as_name(folders[0]), "folder": _printable("/".join(folders))}
-        works.append(Work(path, _printable(place.relative_to(root).as_posix()), fields))
-    return works
+        fields = {"artist": _as_name(folders[0]), "folder": printable("/".join(folders))}
+        if work.listed:
+            fields |= {fold(name): cell for name, cell in work.listed.metadata.items() if cell}
+        name = printable(place.relative_to(root).as_posix()) + _page_mark(work)
+        yield replace(work, name=name, fields=fields)
 
 
-def _printable(name: str) -> str:
-    """A file's name may hold bytes that are not text, which no page or table can."""
-    return name.encode(errors="replace").decode()
+def _page_mark(work: Work) -> str:
+    return f", page {work.page + 1}" if work.page else ""
 
 
 def _as_name(folder: str) -> str:
-    return _printable(folder).replace("_", " ")
+    return printable(folder).replace("_", " ")
