@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_NO_SUCH_DLL = 126
+
 
 class LimnerError(Exception):
     """The base of every error that limner raises on purpose."""
@@ -28,7 +30,11 @@ class NoFaceError(LimnerError, ValueError):
     """A job that needs a face got none."""
 
 
-class MissingExtraError(LimnerError, ImportError):
+class LibraryError(LimnerError, ImportError):
+    """A library that limner needs cannot be loaded."""
+
+
+class MissingExtraError(LibraryError):
     """A feature needs an optional dependency."""
 
 
@@ -42,6 +48,20 @@ class WriteError(LimnerError, OSError):
 def reason_of(error: Exception, path: object) -> str:
     """What an error says of a file, without the file's name."""
     return getattr(error, "strerror", None) or str(error).removeprefix(f"{path}: ")
+
+
+def load_failure(error: ImportError | OSError) -> str:
+    """One line on a library that cannot be loaded, with the cure where it is known."""
+    text = str(error).strip() or type(error).__name__
+    # Python's words for a missing DLL, and Windows' own number for it.
+    if "DLL load failed" in text or getattr(error, "winerror", None) == _NO_SUCH_DLL:
+        return (
+            "a library needs Microsoft's Visual C++ runtime: install it from "
+            f"https://aka.ms/vs/17/release/vc_redist.x64.exe ({text.splitlines()[-1]})"
+        )
+    if isinstance(error, ImportError):
+        return f"a library cannot be loaded, so install limner again ({text.splitlines()[-1]})"
+    return text
 
 
 @contextmanager

@@ -7,9 +7,14 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+def is_watched() -> bool:
+    """Whether standard error is a terminal. A windowed program may have none at all."""
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 def track(items: Iterable[T], description: str, *, total: float | None = None) -> Iterator[T]:
     """Yield `items` behind a progress bar, if standard error is a terminal."""
-    if not sys.stderr.isatty():
+    if not is_watched():
         yield from items
         return
     from rich import console, progress

@@ -26,9 +26,9 @@ def detect(cli):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Workers run their jobs in this process, which saves starting one for each small run."""
-    from limner.runs.task import load_detector, run_job
+    from limner.runs.task import detector_for, run_job
 
     def run(self, jobs):
-        return [run_job(job, load_detector(self._settings), self._settings) for job in jobs]
+        return [run_job(job, detector_for(self._settings), self._settings) for job in jobs]
 
     monkeypatch.setattr(worker.Worker, "run", run)

@@ -3,25 +3,28 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from limner.api.checks import check_counts, check_score
+from limner.collection.faces import find_faces, load_detector
+from limner.collection.signed import is_signed
+from limner.collection.walk import Walk
 from limner.errors import UsageError
 from limner.face import Box, Face
 from limner.files import StrPath
 from limner.formats.record import Record
-from limner.formats.sidecar import read_sidecar
-from limner.images import ImageSource, Reduced, read_reduced
+from limner.images import ImageSource, View, read_reduced
 from limner.jobs import HttpPolicy, Job
 from limner.parallel import available_cores, map_in_threads
 from limner.runs.inputs import find_jobs
 from limner.runs.measure import measure
+from limner.runs.settings import Fit
 
 if TYPE_CHECKING:
-    from limner.detection.detector import Detector, HeatMaps
+    from limner.detection.detector import HeatMaps
 
 
 def detect(
@@ -29,7 +32,8 @@ def detect(
     *,
     boxes: ArrayLike | None = None,
     model: StrPath = "accurate",
-    fit: str | None = None,
+    fit: Fit | None = None,
+    min_score: float = 0.5,
     threads: int | None = None,
     max_faces: int | None = None,
 ) -> list[Face]:
@@ -37,21 +41,24 @@ def detect(
 
     Args:
         image: a path, the bytes of a file, a PIL image or an RGB array.
-        boxes: your own `(x0, y0, x1, y1)` boxes. Each gives one face, in the same order.
+        boxes: your own `(x0, y0, x1, y1)` boxes. Each gives one face, in the same order. A fifth
+            column, the score that other detectors add, is passed over.
         model: "accurate", "fast", "cpr", or the path of a model.
         fit: how points are taken from the heat maps; by default, the model's best way.
+        min_score: the least score of a face that is found. Lower finds more, and false ones.
         threads: the most threads to use.
         max_faces: keep only this many of the largest faces.
     """
-    _check_counts(threads=threads, max_faces=max_faces)
+    check_counts(threads=threads, max_faces=max_faces)
+    check_score(min_score)
     if boxes is not None and max_faces is not None:
         raise UsageError("give boxes or max_faces, not both: every box gives one face")
-    detector = _detector(model, threads, fit)
+    detector = load_detector(model, min_score=min_score, threads=threads, fit=fit)
     scan = read_reduced(image)
     own = None if boxes is None else _boxes_in(scan, boxes)
     if own == []:
         return []
-    faces = detector.detect(scan.pixels, boxes=own, max_faces=max_faces)
+    faces = detector.detect(scan.levelled, boxes=own, max_faces=max_faces)
     return [scan.to_full(face) for face in faces]
 
 
@@ -59,7 +66,8 @@ def detect_many(
     inputs: ImageSource | Iterable[ImageSource],
     *,
     model: StrPath = "accurate",
-    fit: str | None = None,
+    fit: Fit | None = None,
+    min_score: float = 0.5,
     threads: int | None = None,
     max_faces: int | None = None,
     allow_hosts: Sequence[str] = (),
@@ -71,14 +79,16 @@ def detect_many(
         threads: how many images are measured at once; by default, one for each core.
         allow_hosts: private hosts that a IIIF manifest may lead to.
     """
-    _check_counts(threads=threads, max_faces=max_faces)
-    detector = _detector(model, 1, fit)
+    check_counts(threads=threads, max_faces=max_faces)
+    check_score(min_score)
+    detector = load_detector(model, min_score=min_score, threads=1, fit=fit)
     policy = HttpPolicy(allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)
 
     def jobs() -> Iterator[tuple[Job, ImageSource | None]]:
+        walk = Walk(is_own=is_signed, repeat_named=True)
         for number, given in enumerate(_each(inputs)):
             if isinstance(given, str | os.PathLike):
-                yield from ((job, None) for job in find_jobs([given], policy))
+                yield from ((job, None) for job in find_jobs([given], policy, walk))
             else:
                 # A generator may fill the same array again while this one waits its turn.
                 yield Job(f"<image {number}>"), given.copy() if hasattr(given, "copy") else given
@@ -93,12 +103,12 @@ def heatmaps(
     image: ImageSource, face: Face, *, model: StrPath = "accurate", threads: int | None = None
 ) -> "HeatMaps":
     """The network's 68 heat maps for a face (`.maps`), and the square they cover (`.crop`)."""
-    _check_counts(threads=threads)
+    check_counts(threads=threads)
     if not isinstance(face, Face):
         raise UsageError(f"face must be one Face, such as detect(image)[0], not {face!r:.60}")
-    detector = _detector(model, threads, None)
+    detector = load_detector(model, threads=threads)
     scan = read_reduced(image)
-    return detector.heatmaps(scan.pixels, scan.from_full(face)).in_full(scan)
+    return detector.heatmaps(scan.levelled, scan.from_full(face)).in_full(scan)
 
 
 def faces_of(
@@ -109,24 +119,7 @@ def faces_of(
     threads: int | None = None,
 ) -> list[Face]:
     """The faces in the landmark file beside an image, else those detected; largest first."""
-    if not redetect and isinstance(source, str | os.PathLike):
-        faces = read_sidecar(source)
-        if faces is not None:
-            return sorted(faces, key=lambda face: -face.area)
-    return detect(source, model=model, threads=threads)
-
-
-def _detector(model: StrPath, threads: int | None, fit: str | None) -> "Detector":
-    # Imported late: work from landmark files needs no inference engine.
-    from limner.detection.detector import get_detector
-
-    return get_detector(os.fspath(model), threads=threads, fit=fit)
-
-
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and not (isinstance(count, Integral) and count >= 1):
-            raise UsageError(f"{name} must be a whole number of at least 1, not {count!r}")
+    return find_faces(source, redetect=redetect, model=model, threads=threads).faces
 
 
 def _each(inputs: Any) -> Iterable[Any]:
@@ -136,15 +129,15 @@ def _each(inputs: Any) -> Iterable[Any]:
     return [inputs] if is_one or is_grey or not isinstance(inputs, Iterable) else inputs
 
 
-def _boxes_in(scan: Reduced, boxes: ArrayLike) -> list[Box]:
+def _boxes_in(scan: View, boxes: ArrayLike) -> list[Box]:
     """A user's boxes, checked, in the pixels that were read."""
     try:
         edges = np.asarray(boxes, dtype=float)
     except (TypeError, ValueError):
         edges = np.zeros(1)
-    if edges.size and (edges.ndim > 2 or edges.shape[-1:] != (4,)):
+    if edges.size and (edges.ndim > 2 or edges.shape[-1:] not in ((4,), (5,))):
         raise UsageError(f"boxes must be a list of (x0, y0, x1, y1), not {boxes!r:.80}")
-    edges = edges.reshape(-1, 4)
+    edges = (edges[..., :4] if edges.size else edges).reshape(-1, 4)
     for box in edges.tolist():
         if fault := _fault(tuple(box), scan.width, scan.height):
             raise UsageError(f"the box ({', '.join(f'{edge:g}' for edge in box)}) {fault}")

@@ -1,13 +1,21 @@
-"""The command line. Each command is a module that parses, calls the library and presents."""
+"""The command line. Each command is a module that parses, calls the library and presents.
+
+Nothing slow is imported before `main` can catch Ctrl-C.
+"""
 
 import importlib
 import io
+import os
+import signal
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
-import typer
+from limner.errors import LimnerError, UsageError, WriteError, load_failure
 
-from limner.errors import LimnerError, UsageError
+if TYPE_CHECKING:
+    import typer
 
 # Module `limner.cli.NAME` has a `command`: a function, or a `typer.Typer` of sub-commands.
 COMMANDS = (
@@ -16,22 +24,23 @@ COMMANDS = (
 )  # fmt: skip
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"limner {version('limner')}")
-        raise typer.Exit
-
-
-def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+def build_app(names: tuple[str, ...] = COMMANDS) -> "typer.Typer":
     """The application, with the named commands."""
+    import typer
+
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    def show_version(asked: bool) -> None:
+        if asked:
+            from importlib.metadata import version
+
+            typer.echo(f"limner {version('limner')}")
+            raise typer.Exit
 
     @app.callback()
     def root(
         version: Annotated[
-            bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+            bool, typer.Option("--version", callback=show_version, help="Print the version.")
         ] = False,
     ) -> None:
         """Find and measure the faces in art."""
@@ -46,15 +55,69 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run one command. Exit status: 0 done, 1 some input failed, 2 wrong usage."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    # A name that the console cannot show is escaped, not an error.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Only the command that runs is imported, so that it starts at once.
-    chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
+    """Run one command. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 Ctrl-C."""
+    with _quiet_on_ctrl_c(ends_process=arguments is None):
+        arguments = sys.argv[1:] if arguments is None else arguments
+        # A name that the console cannot show is escaped, not an error.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # Only the command that runs is imported, so that it starts at once.
+        chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
+        try:
+            try:
+                build_app(chosen or COMMANDS)(arguments, prog_name="limner")
+            finally:
+                _flush_output()
+        except (LimnerError, OSError, ImportError, MemoryError) as error:
+            from limner.cli._shared import say
+
+            say(f"limner: {_message(error)}")
+            sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, LimnerError):
+        return str(error)
+    if isinstance(error, ImportError):
+        return load_failure(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else load_failure(error)
+    return "there is not enough memory"
+
+
+def _flush_output() -> None:
+    """A full disk shows here, with a message, and not once more as Python ends."""
     try:
-        build_app(chosen or COMMANDS)(arguments, prog_name="limner")
-    except (LimnerError, OSError) as error:
-        print(f"limner: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # The reader has had enough, as `head` does.
+            sys.exit(1)
+        raise WriteError(error.errno, error.strerror, "standard output") from error
+
+
+@contextmanager
+def _quiet_on_ctrl_c(*, ends_process: bool) -> Iterator[None]:
+    """After Ctrl-C, any error is exit status 130: a library that is loading may disguise it."""
+    pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    # A shell has jobs in the background ignore it.
+    ours = ends_process and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    try:
+        if ours:
+            signal.signal(signal.SIGINT, interrupt)
+        yield
+    except BaseException as error:
+        # The studio takes Ctrl-C as its way to end well.
+        if isinstance(error, KeyboardInterrupt) or (pressed and getattr(error, "code", 1) != 0):
+            sys.exit(130)
+        raise
+    finally:
+        if ours:  # While Python ends, nothing is left to save.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,5 +1,6 @@
 """The options that commands share, and how they read a collection and tell what was left out."""
 
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,9 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from limner.errors import UsageError
+from limner.files import printable
+
 if TYPE_CHECKING:
     from limner.collection.sitters import Collection
     from limner.outputs import Outputs
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 Inputs = Annotated[list[Path], Argument(help="Images, folders, globs or files of landmarks.")]
 Metadata = Annotated[Path | None, Option(help="A CSV or xlsx table with a row for each file.")]
@@ -60,7 +66,6 @@ def read(
     """
     from limner.collection.sitters import read_collection
     from limner.collection.works import read_catalogue
-    from limner.errors import UsageError
 
     if wrong := [condition for condition in where or () if "=" not in condition]:
         raise UsageError(f"--where takes COLUMN=VALUE, such as artist=Titian, not {wrong[0]!r}")
@@ -98,7 +103,8 @@ def read(
 
 def say(line: str) -> None:
     """Tell the user, apart from a command's output."""
-    print(line, file=sys.stderr)
+    # Names come from disks and manifests, and must not steer the terminal.
+    print(_CONTROL.sub(lambda code: ascii(code[0])[1:-1], printable(line)), file=sys.stderr)
 
 
 def finish(*collections: "Collection") -> None:

@@ -1,25 +1,14 @@
 """`limner detect`."""
 
-import sys
 import time
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import closing
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, cast
 
 import typer
 
-from limner.errors import UsageError
-from limner.progress import track
+from limner.cli import _shared as shared
+from limner.runs.settings import Engine, Fit, RunFormat, Template
 
-if TYPE_CHECKING:
-    from limner.runs.settings import Outcome
-
-Format = StrEnum("Format", ["jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif"])
-Engine = StrEnum("Engine", ["local", "ray"])
-
-_SPREAD = "Workers"
+_WORKERS = "Workers"
 _WEB = "URLs and IIIF"
 
 
@@ -42,22 +31,30 @@ def command(
         ),
     ] = None,
     format: Annotated[
-        Format | None,
+        RunFormat | None,
         typer.Option(
             case_sensitive=False,
-            help="pts, ljson and iiif fill a folder. By default jsonl, or what .csv or .xml says.",
+            help="pts, ljson and iiif fill a folder. By default jsonl, or what .csv, .xlsx or .xml "
+            "says.",
         ),
     ] = None,
+    metadata: shared.Metadata = None,
     draw: Annotated[
         str | None, typer.Option(metavar="DIR", help="Save each image with its points drawn on.")
     ] = None,
     crops: Annotated[
         str | None, typer.Option(metavar="DIR", help="Save each face, upright and centred.")
     ] = None,
-    crop_size: Annotated[int, typer.Option(min=16, max=4096, help="The side of a crop.")] = 256,
-    model: Annotated[
-        str, typer.Option(metavar="NAME", help="accurate, fast, cpr, or the path of a model.")
-    ] = "accurate",
+    template: Annotated[
+        Template | None,
+        typer.Option(case_sensitive=False, help="Align the crops as FFHQ's or ArcFace's are."),
+    ] = None,
+    crop_size: Annotated[
+        int | None,
+        typer.Option(min=16, max=4096, help="A crop's side: by default 256, or the template's."),
+    ] = None,
+    model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
     fit: Annotated[
         str | None,
         typer.Option(
@@ -74,17 +71,17 @@ def command(
     ] = False,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, max=4096, help="By default, one a core.", rich_help_panel=_SPREAD),
+        typer.Option(min=1, max=4096, help="By default, one a core.", rich_help_panel=_WORKERS),
     ] = None,
     engine: Annotated[
-        Engine, typer.Option(help="Processes on this machine, or Ray.", rich_help_panel=_SPREAD)
-    ] = Engine.local,
+        Engine, typer.Option(help="Processes on this machine, or Ray.", rich_help_panel=_WORKERS)
+    ] = "local",
     ray_address: Annotated[
         str | None,
         typer.Option(
             envvar="RAY_ADDRESS",
             help="The cluster for --engine ray; by default, one is started here.",
-            rich_help_panel=_SPREAD,
+            rich_help_panel=_WORKERS,
         ),
     ] = None,
     connections: Annotated[
@@ -109,58 +106,35 @@ def command(
     ] = None,
 ) -> None:
     """Find the faces in images, and place 68 points on each."""
-    from limner.runs.destination import Destination
+    from limner.api.running import run_detection
     from limner.runs.listed import given_inputs
-    from limner.runs.runner import Parallelism, count_jobs, run
-    from limner.runs.settings import Settings
+    from limner.runs.runner import RunSummary, counted
 
-    if "" in (*inputs, output, draw, crops):
-        raise UsageError("a path is empty")
-    started = time.monotonic()
-    destination = Destination.choose(output, format and format.value)
-    settings = Settings(
-        model, fit, max_faces, draw, crops, crop_size, force, timeout, allow_host or ()
+    started, so_far, told = time.monotonic(), RunSummary(), 0
+
+    def tell(summary: RunSummary) -> None:
+        nonlocal so_far, told
+        for problem in summary.problems[told:]:
+            shared.say(f"limner: {problem}")
+        so_far, told = summary, len(summary.problems)
+
+    try:
+        with given_inputs(inputs) as given:
+            summary = run_detection(
+                given, "-" if output is None else output, format=format, metadata=metadata,
+                draw=draw, crops=crops, crop_size=crop_size, template=template, model=model,
+                fit=cast("Fit | None", fit), min_score=min_score, max_faces=max_faces, force=force,
+                workers=workers, engine=engine, ray_address=ray_address, connections=connections,
+                timeout=timeout, allow_hosts=allow_host or (), progress=tell,
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        again = " The same command goes on from there." * (output not in (None, "-"))
+        shared.say(f"Stopped after {counted(so_far.images, 'image')}.{again}")
+        raise typer.Exit(130) from None
+    tell(summary)
+    for note in summary.notes:
+        shared.say(note)
+    shared.say(
+        f"{summary} ({time.monotonic() - started:.1f} s)" if summary.images else f"{summary}."
     )
-    spread = Parallelism(engine.value, workers, connections, ray_address)
-    counts: Counter[str] = Counter()
-    with (
-        given_inputs(inputs) as given,
-        closing(run(given, destination, settings, spread)) as outcomes,
-    ):
-        total = count_jobs(given, settings) if sys.stderr.isatty() else None
-        try:
-            _count(track(outcomes, "Detecting", total=total), counts)
-        except KeyboardInterrupt:
-            again = " The same command goes on from there." if destination.journal_path else ""
-            print(f"Stopped after {_some(counts['images'], 'image')}.{again}", file=sys.stderr)
-            raise typer.Exit(130) from None
-    print(_summary(counts, time.monotonic() - started), file=sys.stderr)
-    raise typer.Exit(1 if counts["failed"] else 0)
-
-
-def _count(outcomes: Iterable["Outcome"], counts: Counter[str]) -> None:
-    for outcome in outcomes:
-        images = outcome.lines.count("\n")
-        counts["images"] += images
-        counts["faces"] += outcome.faces
-        counts["reused"] += images * outcome.reused
-        counts["failed"] += min(len(outcome.problems), images)
-        for problem in outcome.problems:
-            # Names come from disks and manifests, and must not steer the terminal.
-            shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in problem)
-            print(f"limner: {shown}", file=sys.stderr)
-
-
-def _summary(counts: Counter[str], seconds: float) -> str:
-    if not counts["images"]:
-        return "No images were found."
-    parts = [f"{_some(counts['faces'], 'face')} in {_some(counts['images'], 'image')}"]
-    if counts["reused"]:
-        parts.append(f"{counts['reused']:,} done earlier")
-    if counts["failed"]:
-        parts.append(f"{counts['failed']:,} failed")
-    return f"{', '.join(parts)} ({seconds:.1f} s)"
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    raise typer.Exit(1 if summary.problems else 0)

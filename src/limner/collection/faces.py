@@ -1,12 +1,13 @@
 """The one way to get an image's faces: its landmark file, else the cache, else the detector."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from limner.collection.scans import Scan
+from limner.errors import LibraryError, load_failure
 from limner.face import Face
 from limner.files import StrPath
 from limner.formats.sidecar import read_sidecar, sidecar_paths
@@ -18,14 +19,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class ImageFaces:
-    """The faces of an image, largest first.
+    """The faces of an image.
 
     Attributes:
+        listed: in the order of their landmark file, or as they were detected.
         file: the landmark file that they come from (the first, of `.pts` files); None if detected.
     """
 
-    faces: list[Face]
+    listed: Sequence[Face]
     file: Path | None = None
+
+    @property
+    def faces(self) -> list[Face]:
+        """Largest first."""
+        return largest_first(self.listed)
 
 
 def find_faces(
@@ -45,7 +52,7 @@ def find_faces(
     if not redetect and isinstance(image, str | os.PathLike | Scan):
         path, page = (image.path, image.page) if isinstance(image, Scan) else (Path(image), 0)
         if (faces := read_sidecar(path, page=page)) is not None:
-            return ImageFaces(largest_first(faces), sidecar_paths(path, page=page)[0])
+            return ImageFaces(faces, sidecar_paths(path, page=page)[0])
     detector = load_detector(model, min_score=min_score, threads=threads)
     # A pipe can be read only once, and what is missing is the image reader's to report.
     if isinstance(image, str | os.PathLike) and os.path.isfile(image):  # noqa: PTH113
@@ -62,7 +69,10 @@ def load_detector(
     model: StrPath, *, min_score: float = 0.5, threads: int | None = None, fit: str | None = None
 ) -> "Detector":
     """`get_detector`, imported late: work from landmark files needs no inference engine."""
-    from limner.detection.detector import get_detector
+    try:
+        from limner.detection.detector import get_detector
+    except ImportError as error:
+        raise LibraryError(load_failure(error)) from error
 
     extra = {} if min_score == 0.5 else {"min_score": min_score}
     return get_detector(os.fspath(model), threads=threads, fit=fit, **extra)

@@ -43,13 +43,19 @@ class Walk:
     Args:
         skip: files and folders that a search leaves alone, such as those being written.
         is_own: tells limner's own pictures, which are passed over unless an input holds no others.
+        repeat_named: give a file again when it is named again, for one result a name.
     """
 
     def __init__(
-        self, *, skip: Iterable[StrPath] = (), is_own: Callable[[str], bool] = lambda _: False
+        self,
+        *,
+        skip: Iterable[StrPath] = (),
+        is_own: Callable[[str], bool] = lambda _: False,
+        repeat_named: bool = False,
     ) -> None:
         self._skipped = {os.path.realpath(path) for path in skip}
         self._is_own = is_own
+        self._repeat_named, self._named = repeat_named, set[int]()
         self._real = lru_cache(maxsize=256)(os.path.realpath)
         self._given: set[int] = set()
         self._searched: set[str] = set()
@@ -63,7 +69,13 @@ class Walk:
             return self._without_own(self._search(str(path)))
         if matches := self._expand(path):
             return self._without_own(self._among(matches))
-        return filter(self._is_new, [str(path)])
+        key = self._key(str(path))
+        if key in self._given and key not in self._named:
+            return iter(())
+        self._given.add(key)
+        if self._repeat_named:
+            self._named.add(key)
+        return iter([str(path)])
 
     def pass_over_own(self, path: str) -> None:
         """Note one of limner's own pictures as left out."""
@@ -83,10 +95,13 @@ class Walk:
         if self._counts[kind] <= _MOST_NAMED:
             self._examples[kind].append(path)
 
-    def _is_new(self, path: str) -> bool:
+    def _key(self, path: str) -> int:
         """A link to a file is an image of its own; a link to its folder does not make it one."""
         folder, name = os.path.split(path)
-        key = hash(("\0" in folder or self._real(folder), name))
+        return hash(("\0" in folder or self._real(folder), name))
+
+    def _is_new(self, path: str) -> bool:
+        key = self._key(path)
         new = key not in self._given
         self._given.add(key)
         return new
@@ -229,7 +244,3 @@ def _listing(folder: str) -> tuple[list[str], set[str]]:
 
 def _is_shown(name: str) -> bool:
     return not name.startswith(".") and name not in _SYSTEM_FOLDERS
-
-
-def find_image_names(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[str]:
-    return map(str, find_images(inputs, skip=skip))

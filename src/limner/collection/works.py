@@ -9,7 +9,7 @@ from pathlib import Path
 
 from limner.attempts import Failure, attempt
 from limner.collection.dates import parse_year
-from limner.collection.faces import ImageFaces, find_faces, largest_first
+from limner.collection.faces import ImageFaces, find_faces
 from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_metadata
 from limner.collection.scans import Scan
 from limner.collection.signed import is_signed
@@ -158,7 +158,7 @@ def faces_of_work(
         return find_faces(scan, redetect=redetect, model=model, min_score=min_score, threads=1)
     if work.listed.error is not None:
         raise ImageError(work.listed.error)
-    return ImageFaces(largest_first(work.listed.faces), work.path)
+    return ImageFaces(work.listed.faces, work.path)
 
 
 def described_images(

@@ -2,23 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from limner.collection.walk import folder_of, is_image
-from limner.errors import UsageError
-from limner.files import StrPath, refuse_overwriting
+from limner.errors import FormatError, UsageError
+from limner.files import StrPath, naming_write_errors
 from limner.formats.names import is_url
-from limner.formats.registry import FORMATS, format_named_by
-from limner.runs import outputs
-from limner.runs.folder import Folder
+from limner.formats.registry import FORMATS, format_named_by, read_records
+from limner.outputs import Outputs
+from limner.runs import writers
 from limner.runs.journal import Journal
+from limner.runs.landmark_folder import LandmarkFolder
 from limner.runs.settings import Settings
 
 JOURNAL_SUFFIX = ".run.db"
+# The options that change results. The fingerprint tells whether two spellings of `fit` differ.
+_OPTIONS = ("model", "fit", "max_faces", "min_score")
 # What `files.atomic_path` leaves behind when its process is killed.
 _LITTER = re.compile(r"\.limner-[0-9a-f]{12}(\.\w+)?")
 
@@ -58,8 +62,9 @@ class Destination:
     def is_folder(self) -> bool:
         return FORMATS[self.format].folder
 
-    def check(self, inputs: Iterable[str], pictures: Sequence[Path], force: bool) -> None:
+    def check(self, inputs: Iterable[str], settings: Settings, metadata: Path | None) -> None:
         """Refuse, before anything is written, what would harm the user's files."""
+        pictures, force = settings.picture_folders, settings.force
         if len({folder.resolve() for folder in pictures}) < len(pictures):
             raise UsageError("--draw and --crops need a folder each")
         for folder in filter(Path.exists, pictures):
@@ -70,27 +75,31 @@ class Destination:
         if self.path is None or self.journal_path is None:
             return
         if not self.is_folder:
-            refuse_overwriting(self.path, (given for given in inputs if not is_url(given)))
+            if self.path.exists():
+                # Whose it is, the journal tells: results grow line by line, and carry no mark.
+                read = chain(inputs, [settings.model, metadata or ""])
+                Outputs(force=True, inputs=read).check(self.path)
             if is_image(str(self.path)):
                 raise UsageError(f"{self.path} names an image; for pictures, use --draw FOLDER")
             if self._holds_something() and not force and not self.journal_path.exists():
                 raise UsageError(f"{self.path} exists: choose another path, or add --force")
-        self.journal_path.parent.mkdir(parents=True, exist_ok=True)
+        with naming_write_errors(self.path, *self.journal_path.parents):
+            self.journal_path.parent.mkdir(parents=True, exist_ok=True)
 
-    def begin(self, journal: Journal, settings: Settings, pictures: Sequence[Path]) -> None:
+    def begin(self, journal: Journal, settings: Settings) -> None:
         """Go on from the journal or start afresh; or refuse, if something would be lost."""
         if self.path is None or self.journal_path is None:
             return
         suspect = not self.is_folder and not settings.force and self._holds_something()
-        if suspect and not outputs.is_own_file(self.path, journal):
+        if suspect and not writers.is_own_file(self.path, journal):
             raise UsageError(
                 f"{self.path} has changed since limner wrote it: choose another path, or add "
                 "--force to write it again"
             )
-        now = {"model": settings.model, "fit": settings.fit, "max_faces": settings.max_faces}
-        now["fingerprint"] = settings.fingerprint
-        before = journal.fact("settings") or {}
-        same = all(before.get(name) == now[name] for name in ("model", "fingerprint", "max_faces"))
+        now = {name: getattr(settings, name) for name in (*_OPTIONS, "fingerprint")}
+        # The first release had no choice of `min_score`.
+        before = {"min_score": Settings().min_score, **(journal.fact("settings") or {})}
+        same = all(before.get(name) == now[name] for name in now if name != "fit")
         finished = journal.fact("finished")
         # A one-file format appears only when its run ends.
         expected = finished or self.is_folder or self.format == "jsonl"
@@ -101,22 +110,32 @@ class Destination:
                 "add --force to start again"
             )
         if not same and self.is_folder:
-            Folder(self.path, self.format, journal, settings.force).clear()
+            LandmarkFolder(self.path, self.format, journal, settings.force).clear()
         if deleted or not same:
             journal.start_afresh(now)
         if finished is False:
-            self._sweep(pictures)
-        journal.set_fact("finished", False)
+            self._sweep(settings.picture_folders)
 
-    def writer(self, journal: Journal, force: bool) -> AbstractContextManager[outputs.Writer]:
+    def writer(self, journal: Journal, force: bool) -> AbstractContextManager[writers.Writer]:
         if self.path is None or self.journal_path is None:
-            return outputs.to_stream(self.path)
+            return writers.to_stream(self.path)
         if self.is_folder:
             self.path.mkdir(exist_ok=True)
-            return nullcontext(Folder(self.path, self.format, journal, force).write)
+            return nullcontext(LandmarkFolder(self.path, self.format, journal, force).write)
         if self.format == "jsonl":
-            return outputs.to_lines(self.path)
-        return outputs.to_one_file(self.path, self.format, journal)
+            return writers.to_lines(self.path, journal)
+        return writers.to_one_file(self.path, self.format, journal)
+
+    def earlier_images(self, journal: Journal) -> Iterator[str]:
+        """The images whose results the output holds now. A folder's are known by its files."""
+        if self.path is None or self.journal_path is None:
+            return
+        if self.is_folder:
+            yield from (str(self.path / name) for name in journal.all_files())
+        elif self._holds_something():
+            with suppress(FormatError):  # a torn last line
+                records = read_records(self.path, self.format)
+                yield from (record.image for record in records if record.error is None)
 
     def _holds_something(self) -> bool:
         return self.path is not None and self.path.is_file() and self.path.stat().st_size > 0
@@ -130,9 +149,10 @@ class Destination:
 
 
 def _difference(before: dict[str, Any], now: dict[str, Any]) -> str:
-    changed = [name for name in ("model", "fit", "max_faces") if before.get(name) != now[name]]
+    changed = [name for name in _OPTIONS if before.get(name) != now[name]]
+    flags = {name: f"--{name.replace('_', '-')}" for name in changed}
     options = [
-        f"{'no ' * (before.get(name) is None)}--{name.replace('_', '-')} {before.get(name) or ''}"
-        for name in changed
+        f"no {flag}" if before.get(name) is None else f"{flag} {before[name]}"
+        for name, flag in flags.items()
     ]
-    return " and ".join(map(str.strip, options)) or "other weights for this model"
+    return " and ".join(options) or "another version of this model"

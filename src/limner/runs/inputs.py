@@ -2,10 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from limner.collection.walk import find_image_names
+from limner.collection.walk import Walk
 from limner.files import StrPath
 from limner.formats.names import is_url
 from limner.images import IMAGE_SUFFIXES
@@ -22,8 +22,7 @@ def is_document(given: str) -> bool:
 def find_jobs(
     inputs: Iterable[StrPath],
     policy: HttpPolicy,
-    *,
-    skip: Sequence[StrPath] = (),
+    walk: Walk,
     memory: Memory = lambda _, compute: compute(),
 ) -> Iterator[Job]:
     """A job for each image, lazily and in order. What cannot be listed is a job with an error."""
@@ -31,7 +30,7 @@ def find_jobs(
         if is_url(given) or is_document(given):
             yield from _remote_jobs(given, policy, memory)
         else:
-            yield from map(_file_job, find_image_names(given, skip=skip))
+            yield from map(_file_job, walk.images(given))
 
 
 def _remote_jobs(given: str, policy: HttpPolicy, memory: Memory) -> Iterator[Job]:

@@ -12,10 +12,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from limner.errors import UsageError
+from limner.errors import LimnerError, UsageError, WriteError
 from limner.runs.settings import Outcome
 
-VERSION = 1
+VERSION = 2
 _APPLICATION = int.from_bytes(b"limn")
 _SCHEMA = f"""
     BEGIN;
@@ -26,7 +26,13 @@ _SCHEMA = f"""
     CREATE TABLE written (content INTEGER PRIMARY KEY);
     CREATE TABLE names (name INTEGER PRIMARY KEY, owner INTEGER);
     CREATE TABLE files (entry INTEGER PRIMARY KEY, lines INTEGER, paths TEXT);
-    CREATE TABLE listings (url INTEGER UNIQUE, listing TEXT);
+    CREATE TABLE listings (url INTEGER UNIQUE, listing TEXT, current INTEGER DEFAULT 1);
+    COMMIT;
+"""
+_FROM_VERSION_1 = f"""
+    BEGIN;
+    PRAGMA user_version = {VERSION};
+    ALTER TABLE listings ADD COLUMN current INTEGER DEFAULT 1;
     COMMIT;
 """
 
@@ -58,11 +64,12 @@ def open_journal(path: Path | None) -> Iterator["Journal"]:
                 database.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version", "schema_version")
             ]
-            if any(found) and found[:2] != [_APPLICATION, VERSION]:
+            if any(found) and (found[0] != _APPLICATION or found[1] not in (1, VERSION)):
                 raise UsageError(f"{path} is not a journal that this limner wrote: move it away")
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = NORMAL")
-            database.executescript("BEGIN EXCLUSIVE; COMMIT;" if any(found) else _SCHEMA)
+            scripts = {0: _SCHEMA, 1: _FROM_VERSION_1, VERSION: "BEGIN EXCLUSIVE; COMMIT;"}
+            database.executescript(scripts[found[1]])
             yield Journal(database)
     except sqlite3.Error as error:
         kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -70,7 +77,7 @@ def open_journal(path: Path | None) -> Iterator["Journal"]:
             raise UsageError(f"another run is using {path}") from error
         if kind in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             raise UsageError(f"{path} is damaged, or is no journal: move it away") from error
-        raise OSError(f"{path or 'a temporary file'}: {error}") from error
+        raise WriteError(None, str(error), str(path or "a temporary file")) from error
 
 
 class Journal:
@@ -105,7 +112,7 @@ class Journal:
     def finish(self) -> None:
         """Note the run's end. The next one reads its manifests anew, to see what has changed."""
         with self.together():
-            self._execute("DELETE FROM listings")
+            self._execute("UPDATE listings SET current = 0")
             self.set_fact("finished", True)
 
     def has_results(self) -> bool:
@@ -117,16 +124,16 @@ class Journal:
         row = self._execute(query, (job, stamp)).fetchone()
         if row is None or drawn not in ("", row[0]):
             return None
-        faces, pictures = json.loads(row[2])
+        faces, pictures, *served = json.loads(row[2])
         if drawn and not all(Path(picture).exists() for picture in pictures):
             return None
-        return Outcome(row[1], faces, (), pictures, reused=True)
+        return Outcome(row[1], faces, (), pictures, "".join(served), reused=True)
 
     def enter(self, job: int, stamp: str, drawn: str, outcome: Outcome) -> None:
-        for line in outcome.lines.splitlines():
-            self.claim_content(digest(line))
+        """Keep an outcome for the next run, unless something went wrong."""
         if not outcome.problems:
-            row = (job, stamp, drawn, outcome.lines, json.dumps([outcome.faces, outcome.pictures]))
+            details = json.dumps([outcome.faces, outcome.pictures, outcome.served])
+            row = (job, stamp, drawn, outcome.lines, details)
             self._execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
 
     def claim_content(self, content: int) -> None:
@@ -156,10 +163,25 @@ class Journal:
         for (paths,) in self._execute("SELECT paths FROM files"):
             yield from json.loads(paths)
 
-    def remember(self, url: str, read: Callable[[], Any]) -> Any:
-        """What a IIIF document lists, so that a resumed run need not fetch it again."""
-        if known := self._value("SELECT listing FROM listings WHERE url = ?", digest(url)):
+    def remember(
+        self, url: str, read: Callable[[], Any], on_failure: Callable[[str], None] | None
+    ) -> Any:
+        """What a IIIF document lists, so that a resumed run need not fetch it again.
+
+        Args:
+            on_failure: if given, a document that can no longer be read is reported to it, and
+                lists what it did in the last run, so that a server's outage empties no results.
+        """
+        query = "SELECT listing, current FROM listings WHERE url = ?"
+        known, current = self._execute(query, (digest(url),)).fetchone() or (None, False)
+        if current:
             return json.loads(known)
-        listing = read()
-        self._execute("INSERT INTO listings VALUES (?, ?)", (digest(url), json.dumps(listing)))
+        try:
+            listing = read()
+        except LimnerError as error:
+            if known is None or on_failure is None:
+                raise
+            on_failure(f"{error}; what it listed before is kept, unless you add --force")
+            return json.loads(known)
+        self._execute("REPLACE INTO listings VALUES (?, ?, 1)", (digest(url), json.dumps(listing)))
         return listing

@@ -31,11 +31,13 @@ def given_inputs(arguments: Sequence[str]) -> Iterator[Iterable[str]]:
         # Windows PowerShell saves text as UTF-16.
         wide = start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         encoding = "utf-16" if wide else sys.getfilesystemencoding()
-        yield _Inputs(arguments, io.TextIOWrapper(copy, encoding, errors="surrogateescape"))
+        yield ListedInputs(arguments, io.TextIOWrapper(copy, encoding, errors="surrogateescape"))
 
 
 @dataclass(frozen=True)
-class _Inputs:
+class ListedInputs:
+    """The arguments, with the entries of `listed` in place of each `-`."""
+
     arguments: Sequence[str]
     listed: TextIO
 

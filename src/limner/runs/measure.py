@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from limner.errors import LimnerError, ModelError
+from limner.attempts import Failure, attempt, try_each
+from limner.collection.faces import largest_first
+from limner.errors import ImageError, UsageError
 from limner.face import Face
 from limner.formats.record import Record
-from limner.geometry.view import Opened, View
-from limner.images import ImageSource, count_pages, read_reduced
+from limner.images import ImageSource, View, count_pages, read_reduced
 from limner.jobs import HttpPolicy, Job
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # How many pixels should span a face's crop when its points are placed.
 CLOSEUP_SIDE = 384
 
-Measured = tuple[Record, Opened | None]
+Measured = tuple[Record, View | None]
 
 
 def measure(
@@ -33,31 +34,28 @@ def measure(
         source: the image, where it is in memory already.
     """
     if job.error:
-        yield failure(job, job.error), None
+        yield failed_record(job, job.error), None
         return
-    source = job.image if source is None else source
-    try:
-        pages = 1 if job.remote else count_pages(source)
-    except LimnerError as error:
-        yield failure(job, str(error)), None
+    image = job.image if source is None else source
+    pages = 1 if job.remote else attempt(count_pages, image)
+    if isinstance(pages, Failure):
+        yield failed_record(job, pages.message(job.image)), None
         return
-    for number in range(pages):
-        page = number if pages > 1 else None
-        try:
-            opened = _open(job, source, number, policy)
-            faces = _find(opened, detector, max_faces)
-        except ModelError:
-            raise
-        except LimnerError as error:
-            yield failure(job, str(error), page), None
+
+    def measure_page(page: int | None) -> Measured:
+        view = _open(job, image, page or 0, policy)
+        faces = _find(view, detector, max_faces)
+        return Record(job.image, faces, view.width, view.height, page=page, **_place(job)), view
+
+    numbers: list[int | None] = [*range(pages)] if pages > 1 else [None]
+    for result in try_each(measure_page, numbers):
+        if isinstance(result, Failure):
+            yield failed_record(job, result.message(job.image), result.item), None
         else:
-            yield (
-                Record(job.image, faces, opened.width, opened.height, page=page, **_place(job)),
-                opened,
-            )
+            yield result
 
 
-def failure(job: Job, error: str, page: int | None = None) -> Record:
+def failed_record(job: Job, error: str, page: int | None = None) -> Record:
     return Record(job.image, error=error, page=page, **_place(job))
 
 
@@ -67,22 +65,23 @@ def _place(job: Job) -> dict[str, Any]:
     return {"canvas": job.painting.canvas or None, "manifest": job.painting.manifest or None}
 
 
-def _open(job: Job, source: ImageSource, page: int, policy: HttpPolicy) -> Opened:
+def _open(job: Job, source: ImageSource, page: int, policy: HttpPolicy) -> View:
     if job.remote:
         from limner.iiif.opening import open_remote
 
         return open_remote(job, policy)
-    image = read_reduced(source, page=page)
-    return Opened(View.of(image), image.width, image.height)
+    try:
+        return read_reduced(source, page=page)
+    except UsageError as error:  # One of many inputs is no image at all.
+        raise ImageError(str(error)) from error
 
 
-def _find(opened: Opened, detector: "Detector", max_faces: int | None) -> list[Face]:
+def _find(image: View, detector: "Detector", max_faces: int | None) -> list[Face]:
     faces = []
-    for found in detector.detect(opened.overview.pixels, max_faces=max_faces):
-        face = opened.overview.outward(found)
-        view = opened.closeup(face, CLOSEUP_SIDE)
-        if view is not opened.overview:
-            (sharper,) = detector.detect(view.pixels, boxes=[view.inward(face).box])
-            face = replace(view.outward(sharper), score=face.score)
+    for face in map(image.to_full, detector.detect(image.levelled, max_faces=max_faces)):
+        view = image.closeup(face, CLOSEUP_SIDE)
+        if view is not image:
+            (sharper,) = detector.detect(view.levelled, boxes=[view.from_full(face).box])
+            face = replace(view.to_full(sharper), score=face.score)
         faces.append(face)
-    return sorted(faces, key=lambda face: -face.area) if len(faces) > 1 else faces
+    return largest_first(faces) if len(faces) > 1 else faces

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from limner.collection.walk import folder_of
 from limner.files import absolute
 from limner.formats.names import is_url, url_slug
 from limner.jobs import Job
+from limner.outputs import mirrored_names
 from limner.runs.inputs import is_document
 from limner.runs.journal import Journal, digest
 
@@ -36,13 +38,11 @@ def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
     if job.remote:
         url = (job.painting and job.painting.service) or job.image
         return marked(url_slug(url), owner)
-    path = absolute(job.image)
-    inside = root is not None and root in path.parents
-    relative = path.relative_to(root if root and inside else path.anchor)
-    for name in (relative.stem, relative.name):
-        if is_usable(name) and journal.claim_name(str(relative.parent / name), owner):
-            return str(relative.parent / name)
-    return str(relative.parent / marked(relative.stem[:40], owner))
+    names = list(islice(mirrored_names(job.image, root), 2))
+    for name in names:
+        if is_usable(name.name) and journal.claim_name(str(name), owner):
+            return str(name)
+    return str(names[0].parent / marked(names[0].name[:40], owner))
 
 
 def is_usable(name: str) -> bool:

@@ -1,21 +1,27 @@
 """A run from start to end: list the inputs, skip what is done, measure the rest, write it all."""
 
 import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import tee
+from pathlib import Path
 from typing import NamedTuple
 
-from limner.collection.walk import find_image_names
+from limner.collection.signed import is_signed
+from limner.collection.walk import Walk, find_images
+from limner.formats.jsonl import from_line, to_line
 from limner.formats.names import is_url
 from limner.jobs import CONNECTIONS, Job
-from limner.parallel import available_cores
+from limner.parallel import available_cores, map_in_threads
+from limner.runs.absence import refuse_absent_inputs
 from limner.runs.destination import Destination
 from limner.runs.inputs import find_jobs, is_document
 from limner.runs.journal import digest, open_journal
 from limner.runs.naming import claim_name, common_folder, identity
 from limner.runs.settings import Outcome, Settings
-from limner.runs.task import load_detector
+from limner.runs.task import detector_for
 
 # A batch is what one worker takes at a time. Small files go together, to spare round trips.
 _BATCH_JOBS = 8
@@ -37,14 +43,59 @@ class Parallelism(NamedTuple):
     connections: int | None = None
     ray_address: str | None = None
 
+    @property
+    def fetches(self) -> int:
+        return self.connections or min(CONNECTIONS, self.workers or CONNECTIONS)
+
+
+@dataclass
+class RunSummary:
+    """What a run has done. Each page of a file counts as an image.
+
+    Attributes:
+        reused: the images that an earlier run had measured.
+        problems: a line for each image that could not be read, or file that could not be written.
+        notes: a line for each kind of file that was passed over, and each misfit of the metadata.
+    """
+
+    images: int = 0
+    faces: int = 0
+    reused: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        if not self.images:
+            return "No images were found"
+        parts = [f"{counted(self.faces, 'face')} in {counted(self.images, 'image')}"]
+        parts += [f"{self.reused:,} done earlier"] * bool(self.reused)
+        parts += [f"{len(self.problems):,} failed"] * bool(self.problems)
+        return ", ".join(parts)
+
+    def add(self, outcome: Outcome) -> None:
+        images = outcome.lines.count("\n")
+        self.images += images
+        self.faces += outcome.faces
+        self.reused += images * outcome.reused
+        self.problems += outcome.problems
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
 
 Planned = tuple[Job, Outcome | None]
 
 
 def run(
-    inputs: Iterable[str], destination: Destination, settings: Settings, spread: Parallelism
-) -> Generator[Outcome, None, None]:
-    """Do the run, and yield each job's outcome once it is written.
+    inputs: Iterable[str],
+    destination: Destination,
+    settings: Settings,
+    parallelism: Parallelism,
+    metadata: Path | None,
+    summary: RunSummary,
+) -> Generator[Job, None, None]:
+    """Do the run. Each job is yielded once its results are written and counted in `summary`.
 
     Args:
         inputs: read more than once, so not an iterator.
@@ -52,20 +103,33 @@ def run(
     pictures = settings.picture_folders
     named = bool(pictures) or destination.is_folder
     root = common_folder(inputs) if named else None
-    destination.check(inputs, pictures, settings.force)
-    if destination.journal_path or spread.engine == "ray":
-        settings = settings._replace(fingerprint=load_detector(settings).fingerprint)
+    destination.check(inputs, settings, metadata)
+    if destination.journal_path or parallelism.engine == "ray":
+        settings = settings._replace(fingerprint=detector_for(settings).fingerprint)
     with open_journal(destination.journal_path) as journal:
-        destination.begin(journal, settings, pictures)
-        jobs = find_jobs(inputs, settings.policy, skip=pictures, memory=journal.remember)
+        was_finished = journal.fact("finished")
+        destination.begin(journal, settings)
+        walk = Walk(skip=pictures, is_own=is_signed)
+        on_failure = None if settings.force else summary.problems.append
+        memory = partial(journal.remember, on_failure=on_failure)
+        jobs = find_jobs(inputs, settings.policy, walk, memory)
+        if destination.path and not settings.force:
+            earlier = destination.earlier_images(journal)
+            jobs = refuse_absent_inputs(inputs, jobs, earlier, destination.path)
+        rows: Mapping[str, Mapping[str, str]] = {}
+        if metadata:
+            jobs, rows = _described(list(jobs), metadata, summary)
         if named:
             jobs = (job._replace(name=claim_name(job, root, journal)) for job in jobs)
-        planned = ((job, journal.outcome(*_keys(job, settings))) for job in jobs)
+        journal.set_fact("finished", False)
+        planned: Iterator[Planned] = ((job, journal.outcome(*_keys(job, settings))) for job in jobs)
+        if was_finished and any(map(_leads_to_a_server, inputs)):
+            planned = map_in_threads(partial(_still_served, settings), planned, parallelism.fetches)
         batches, copies = tee(_batches(planned))
         to_do = ([job for job, done in batch if done is None] for batch in copies)
         with (
             destination.writer(journal, settings.force) as write,
-            closing(_engine(to_do, settings, spread)) as answers,
+            closing(_engine(to_do, settings, parallelism)) as answers,
         ):
             for batch, outcomes in zip(batches, map(iter, answers), strict=True):
                 results = [(job, done or next(outcomes)) for job, done in batch]
@@ -74,24 +138,59 @@ def run(
                         for job, outcome in results:
                             if not outcome.reused:
                                 journal.enter(*_keys(job, settings), outcome)
-                for job, outcome in results:
-                    problems = write(job, outcome)
-                    yield outcome._replace(problems=[*outcome.problems, *problems])
+                results = [(job, _with_row(done, rows.get(job.image))) for job, done in results]
+                summary.problems += write(results)
+                for _, outcome in results:
+                    summary.add(outcome)
+                yield from (job for job, _ in results)
         journal.finish()
+        summary.notes += walk.notes()
 
 
 def count_jobs(inputs: Iterable[str], settings: Settings) -> int | None:
-    """How many jobs there are, if that can be known without asking a server."""
-    if any(is_url(given) or is_document(given) for given in inputs):
+    """About how many jobs there are, if that can be known without asking a server."""
+    if any(map(_leads_to_a_server, inputs)):
         return None
-    return sum(1 for _ in find_image_names(inputs, skip=settings.picture_folders))
+    return sum(1 for _ in find_images(inputs, skip=settings.picture_folders))
+
+
+def _leads_to_a_server(given: str) -> bool:
+    return is_url(given) or is_document(given)
 
 
 def _keys(job: Job, settings: Settings) -> tuple[int, str, str]:
     """Which job it is, the state of its image, and the pictures that are wanted of it."""
     stamp = json.dumps([job.size, job.stamp, job.painting, job.error])
-    wanted = [settings.draw, settings.crops, settings.crop_size, job.name]
+    wanted = [settings.draw, settings.crops, settings.crop_size, settings.template, job.name]
     return digest(identity(job)), stamp, json.dumps(wanted) if any(wanted[:2]) else ""
+
+
+def _still_served(settings: Settings, planned: Planned) -> Planned:
+    """Without its earlier outcome, if a remote image has changed on its server."""
+    from limner.iiif.opening import is_unchanged
+
+    job, done = planned
+    if done and job.remote and not is_unchanged(job, done.served, settings.policy):
+        return job, None
+    return planned
+
+
+def _described(
+    jobs: list[Job], table: Path, summary: RunSummary
+) -> tuple[Iterator[Job], Mapping[str, Mapping[str, str]]]:
+    from limner.collection.works import described_images
+
+    rows, mismatches = described_images(list(dict.fromkeys(job.image for job in jobs)), table)
+    summary.notes += mismatches
+    return iter(jobs), rows
+
+
+def _with_row(outcome: Outcome, row: Mapping[str, str] | None) -> Outcome:
+    """The journal keeps results without metadata, so a corrected table measures nothing again."""
+    if not row:
+        return outcome
+    records = (replace(from_line(line), metadata=row) for line in outcome.lines.splitlines())
+    return outcome._replace(lines="".join(to_line(record) + "\n" for record in records))
 
 
 def _batches(planned: Iterable[Planned]) -> Iterator[list[Planned]]:
@@ -110,13 +209,13 @@ def _batches(planned: Iterable[Planned]) -> Iterator[list[Planned]]:
 
 
 def _engine(
-    batches: Iterable[Sequence[Job]], settings: Settings, spread: Parallelism
+    batches: Iterable[Sequence[Job]], settings: Settings, parallelism: Parallelism
 ) -> Generator[list[Outcome], None, None]:
-    connections = spread.connections or min(CONNECTIONS, spread.workers or CONNECTIONS)
-    if spread.engine == "ray":
+    workers, fetches = parallelism.workers, parallelism.fetches
+    if parallelism.engine == "ray":
         from limner.runs.ray_engine import run_on_ray
 
-        return run_on_ray(batches, settings, spread.workers, connections, spread.ray_address)
+        return run_on_ray(batches, settings, workers, fetches, parallelism.ray_address)
     from limner.runs.local_engine import run_locally
 
-    return run_locally(batches, settings, spread.workers or available_cores(), connections)
+    return run_locally(batches, settings, workers or available_cores(), fetches)

@@ -6,10 +6,10 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from limner.errors import LimnerError, UsageError
+from limner.errors import LimnerError, UsageError, load_failure
 from limner.jobs import Job
 from limner.runs.settings import Settings
-from limner.runs.task import load_detector, run_job
+from limner.runs.task import detector_for, run_job
 
 
 def serve() -> None:
@@ -24,7 +24,7 @@ def serve() -> None:
     requests = (json.loads(line) for line in sys.stdin.buffer if line.endswith(b"\n"))
     try:
         settings = Settings(*next(requests))
-        detector = load_detector(settings)
+        detector = detector_for(settings)
         answer("ready")
         for batch in requests:
             jobs = [Job.from_json(fields) for fields in batch]
@@ -33,7 +33,8 @@ def serve() -> None:
             for job in jobs:
                 answer(run_job(job, detector, settings))
     except (LimnerError, OSError, ImportError) as error:
-        answer({"fatal": str(error), "usage": isinstance(error, UsageError)})
+        message = str(error) if isinstance(error, LimnerError) else load_failure(error)
+        answer({"fatal": message, "usage": isinstance(error, UsageError)})
 
 
 def _read_ahead(job: Job) -> None:

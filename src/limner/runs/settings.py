@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from limner.jobs import HttpPolicy
+
+RunFormat = Literal["jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif"]
+Engine = Literal["local", "ray"]
+Fit = Literal["E", "EC", "ECT", "ECpTp:jaw", "ECpTp:out"]
+Template = Literal["ffhq", "arcface"]
 
 
 class Settings(NamedTuple):
@@ -12,6 +17,7 @@ class Settings(NamedTuple):
 
     Attributes:
         draw, crops: the folders for overlays and for aligned faces.
+        template: how crops are aligned; None for a square round the face's box.
         force: replace results and landmark files that limner did not write.
         fingerprint: of the detector that the run began with; a worker with another one stops.
     """
@@ -19,9 +25,11 @@ class Settings(NamedTuple):
     model: str = "accurate"
     fit: str | None = None
     max_faces: int | None = None
+    min_score: float = 0.5
     draw: str | None = None
     crops: str | None = None
-    crop_size: int = 256
+    crop_size: int | None = None
+    template: Template | None = None
     force: bool = False
     timeout: float = HttpPolicy().timeout
     allow_hosts: Sequence[str] = ()
@@ -43,6 +51,7 @@ class Outcome(NamedTuple):
         lines: a JSON line for each page, each with its newline.
         problems: messages for the user. A job that has any is done again by the next run.
         pictures: the overlays and crops written.
+        served: what tells whether a remote image has changed on its server since.
         reused: it comes from an earlier run.
     """
 
@@ -50,4 +59,5 @@ class Outcome(NamedTuple):
     faces: int = 0
     problems: Sequence[str] = ()
     pictures: Sequence[str] = ()
+    served: str = ""
     reused: bool = False

@@ -78,14 +78,13 @@ class Worker:
             with self._lock:
                 if self._stopped:
                     raise LimnerError("the run was stopped")
-                # In a session of its own, so that Ctrl-C reaches only the leading process.
                 self._process = subprocess.Popen(
                     COMMAND,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     cwd=self._folder,
                     env=self._environment,
-                    start_new_session=True,
+                    **_out_of_reach(),
                 )
             self._send(self._settings)
             if self._receive():
@@ -116,3 +115,10 @@ class Worker:
         with suppress(OSError), process:
             pass
         return process.wait()
+
+
+def _out_of_reach() -> dict[str, Any]:
+    """`Popen`'s options for a process that Ctrl-C does not reach: the leading process stops it."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}

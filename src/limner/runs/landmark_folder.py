@@ -12,10 +12,11 @@ from limner.jobs import Job
 from limner.runs.journal import Journal, digest, file_digest
 from limner.runs.naming import is_usable, marked, owner_of
 from limner.runs.settings import Outcome
+from limner.runs.writers import Batch
 
 
 @dataclass(frozen=True)
-class Folder:
+class LandmarkFolder:
     """Without `force`, only files that this journal wrote and nobody has edited give way."""
 
     path: Path
@@ -23,8 +24,11 @@ class Folder:
     journal: Journal
     force: bool
 
-    def write(self, job: Job, outcome: Outcome) -> list[str]:
-        """Bring an image's files up to date, and return what stood in the way."""
+    def write(self, batch: Batch) -> list[str]:
+        """Bring each image's files up to date, and return what stood in the way."""
+        return [problem for job, outcome in batch for problem in self._update(job, outcome)]
+
+    def _update(self, job: Job, outcome: Outcome) -> list[str]:
         entry = digest(f"{self.format} {job.name}")
         written = self.journal.files_of(entry, digest(outcome.lines))
         if written and not self.force and all((self.path / name).exists() for name in written):
