@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from limner.geometry.crop import Crop, rotation
 from limner.geometry.mean_face import mean_face
 from limner.geometry.warp import pixel_grid
-from limner.shape.artist import Artist, apply_offsets
+from limner.markup import LOWER_INNER_LIP, LOWER_OUTER_LIP, MOUTH, MOUTH_CORNERS
 from limner.shape.natural import natural_face
+from limner.shape.offsets import apply_offsets
+from limner.study.artist import Artist
 from limner.transfer.reshaping import plan, reshape
 
 SIDE = 200
@@ -91,3 +93,30 @@ def test_odd_faces_do_no_harm(astronaut, faces):
     warped, moved = reshape(astronaut, faces, [LONG] * len(faces))
     assert np.isfinite(moved).all()
     assert np.array_equal(warped[400:], astronaut[400:])
+
+
+def smiling(face):
+    face, size = face.copy(), np.ptp(face[:, 0])
+    face[[*LOWER_INNER_LIP, *LOWER_OUTER_LIP], 1] += 0.05 * size
+    face[MOUTH_CORNERS, 1] -= 0.03 * size
+    return face
+
+
+def test_a_small_mouth_narrows_lips_at_rest_but_does_not_pinch_a_smile():
+    offsets = np.zeros((68, 2))
+    offsets[MOUTH, 0] = -0.3 * (mean_face()[MOUTH, 0] - 0.5)
+
+    def width_kept(face):
+        (moved,) = plan((SIDE, SIDE), [face], [offsets])[1]
+        return np.ptp(moved[MOUTH, 0]) / np.ptp(face[MOUTH, 0])
+
+    assert width_kept(face_at(100, 100)) < 0.76
+    assert width_kept(smiling(face_at(100, 100))) > 0.93
+
+
+def test_skull_and_neck_narrow_with_the_face():
+    crop = Crop.around(face := face_at(200, 200, 120), margin=1)
+    mapping = plan((400, 400), [face], [LONG])[0]
+    for height in (-0.8, 0.75):
+        left, right = mapping(crop.to_image(np.array([(-0.3, height), (0.3, height)]) + 0.5))
+        assert (right - left)[0] / (0.6 * crop.side) == pytest.approx(1.25, abs=0.06)

@@ -1,6 +1,7 @@
 """Warping an image so that chosen points move to new places."""
 
 import math
+from collections.abc import Callable
 from itertools import product
 
 import cv2
@@ -78,7 +79,12 @@ def _pairs(points: np.ndarray, new_points: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def resample(
-    image: np.ndarray, mapping: Mapping, *, shape: tuple[int, int] | None = None, shrink: float = 1
+    image: np.ndarray,
+    mapping: Mapping,
+    *,
+    shape: tuple[int, int] | None = None,
+    shrink: float = 1,
+    progress: Callable[[float], None] | None = None,
 ) -> np.ndarray:
     """Fill each pixel from the place in `image` that the smooth `mapping` gives it.
 
@@ -89,6 +95,8 @@ def resample(
     height, width = shape or image.shape[:2]
     result = np.empty((height, width, *image.shape[2:]), image.dtype)
     for top, left in product(range(0, height, TILE), range(0, width, TILE)):
+        if progress:
+            progress(top / height)
         window = np.s_[top : top + TILE, left : left + TILE]
         tile = result[window]
         nodes, grid, step = _tile_grid(mapping, left, top, *tile.shape[:2])
