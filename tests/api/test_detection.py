@@ -7,11 +7,9 @@ import pytest
 from PIL import Image
 
 import limner
-from limner.api.detection import faces_of
 from limner.errors import UsageError
-from limner.formats.ljson import write_ljson
 from limner.geometry.crop import Crop
-from limner.images import write_image
+from limner.images import View, write_image
 
 HEAD = (175, 80, 275, 180)
 
@@ -42,7 +40,9 @@ def test_own_boxes_give_one_face_each_in_order(astronaut):
     right, left = limner.detect(pair, boxes=np.array([np.add(HEAD, (512, 0, 512, 0)), HEAD]))
     assert right.points.mean(0) - left.points.mean(0) == pytest.approx((512, 0), abs=1)
     assert len(limner.detect(pair, boxes=HEAD)) == 1
-    assert limner.detect(pair, boxes=[]) == []
+    assert limner.detect(pair, boxes=[]) == limner.detect(pair, boxes=np.zeros((0, 5))) == []
+    (scored,) = limner.detect(pair, boxes=np.array([[*HEAD, 0.98]]))
+    assert np.array_equal(scored.points, left.points)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_own_boxes_give_one_face_each_in_order(astronaut):
         ({"boxes": "face"}, "list of"),
         ({"boxes": [HEAD], "max_faces": 1}, "not both"),
         ({"max_faces": 0}, "max_faces"),
+        ({"min_score": 50}, "from 0 to 1"),
         ({"threads": 1.5}, "threads"),
     ],
 )
@@ -66,8 +67,8 @@ def test_wrong_options_are_explained(astronaut, options, message):
 
 def test_a_scan_that_is_read_reduced_reports_at_full_size(astronaut):
     Image.fromarray(astronaut).resize((4097, 4097)).save(stream := io.BytesIO(), "JPEG")
-    scan, factor = stream.getvalue(), 4097 / 512
-    expected = limner.detect(astronaut)[0].resized(factor, factor)
+    scan = stream.getvalue()
+    expected = View.of(astronaut, (4097, 4097)).to_full(limner.detect(astronaut)[0])
     assert distance(limner.detect(scan)[0], expected) < 0.06
     assert distance(limner.detect(scan, boxes=[expected.box])[0], expected) < 0.06
 
@@ -98,9 +99,12 @@ def test_many_is_lazy_and_a_generator_may_reuse_its_array(astronaut):
     assert [bool(record.faces) for record in records] == [False, True] * 3
 
 
-def test_a_landmark_file_outranks_detection(astronaut, tmp_path):
-    write_image(path := tmp_path / "a.png", astronaut)
-    assert len(faces_of(path)) == 1
-    write_ljson(tmp_path / "a.ljson", [])
-    assert faces_of(path) == []
-    assert len(faces_of(path, redetect=True)) == 1
+def test_many_gives_an_image_once_unless_it_is_named_again(tmp_path):
+    write_image(path := tmp_path / "a.png", np.zeros((40, 50, 3), np.uint8))
+    for inputs, count_ in (([path, tmp_path], 1), ([tmp_path, path], 1), ([path, path], 2)):
+        assert len(list(limner.detect_many(inputs, model="fast"))) == count_
+
+
+def test_one_input_that_is_no_image_spoils_no_other():
+    records = limner.detect_many([None, np.zeros((40, 50, 3), np.uint8)], model="fast")
+    assert [bool(record.error) for record in records] == [True, False]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from limner.collection.walk import find_images
+from limner.collection.walk import Walk, find_images
 
 
 @pytest.fixture
@@ -38,11 +38,42 @@ def test_what_is_named_outright_always_comes(tree):
     assert found(*names) == names
 
 
-def test_links_are_followed_but_not_round_in_circles(tree):
-    Path("s/a/up").symlink_to("..")
+@pytest.mark.parametrize("given", ["s", "s/*", "s/**", "s/**/*.*", "s/**/**/*"])
+def test_links_never_give_an_image_twice(tree, given):
+    expected = found(given)
+    Path("elsewhere.jpg").touch()
+    for link, target in (("up", ".."), ("up2", ".."), ("top", "../.."), ("self", "self")):
+        Path("s/a", link).symlink_to(target)
+    assert found(given) == expected
+    assert "s/a/肖像.tif" in expected
+
+
+def test_a_folder_keeps_its_own_name_and_one_outside_is_followed(tree):
     Path("s/a/across").symlink_to("../out")
-    Path("s/a/self").symlink_to("self")
-    assert [name for name in found("s") if name.startswith("s/a/")] == [
-        "s/a/across/b.jpg",
+    Path("far").mkdir()
+    Path("far/c.jpg").touch()
+    Path("s/loan").symlink_to("../far")
+    Path("s/loan again").symlink_to("../far")
+    assert [name for name in found("s") if name.count("/") > 1] == [
         "s/a/肖像.tif",
+        "s/loan/c.jpg",
+        "s/out/b.jpg",
     ]
+
+
+def test_inputs_that_overlap_give_each_image_once(tree):
+    Path("t").symlink_to("s")
+    inputs = ["s/b.JPG", "s/out", "s", "t", "s/*.JPG", Path("s/b.JPG").absolute(), "t/a/../b.JPG"]
+    assert found(*inputs) == [
+        "s/b.JPG", "s/out/b.jpg", "s/a/肖像.tif", "s/a [1].png", "s/no suffix"
+    ]  # fmt: skip
+
+
+def test_kinds_that_are_not_read_are_counted_and_named(tree):
+    for number in range(5):
+        Path(f"s/out/{number}.NEF").write_bytes(b"II*\0")
+    walk = Walk()
+    assert list(walk.images("s/out")) == ["s/out/b.jpg"]
+    (note,) = walk.notes()
+    assert "camera raw" in note
+    assert note.endswith("(5): s/out/0.NEF, s/out/1.NEF, s/out/2.NEF and 2 more")

@@ -1,10 +1,18 @@
+import os
 import unicodedata
 
+import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 
-from limner.collection.works import read_catalogue
-from limner.errors import FormatError, UsageError
+from limner import Record, write_records
+from limner.collection.scans import Scan
+from limner.collection.signed import signed
+from limner.collection.works import faces_of_work, read_catalogue
+from limner.errors import FormatError, ImageError, UsageError
+from limner.images import encode_image
+from limner.outputs import Outputs
 
 ROWS = [
     ["FILE", "Artist", "Title", "Date", "School"],
@@ -125,3 +133,57 @@ def test_errors_name_their_cause(tmp_path):
         read_catalogue(folder_of(tmp_path, "a.jpg")).labels("school")
     with pytest.raises(FormatError, match="no column called file"):
         with_table(tmp_path, "artist,title\nGoya,Girl")
+
+
+def test_limners_own_pictures_are_works_only_where_there_are_no_others(tmp_path):
+    folder_of(tmp_path, "1.jpg", "2.jpg", "crops/1_1.jpg")
+    jpeg = encode_image(np.zeros((8, 8, 3), np.uint8), ".jpg")
+    (tmp_path / "crops/1_1.jpg").write_bytes(signed(jpeg))
+    Outputs().write(tmp_path / "average.jpg", jpeg)
+
+    catalogue = read_catalogue(tmp_path)
+    assert [work.name for work in catalogue.works] == ["1.jpg", "2.jpg"]
+    assert all(artists(catalogue).values())
+    (note,) = catalogue.mismatches
+    assert "that limner made (2)" in note
+
+    def names(*inputs):
+        return [work.path.name for work in read_catalogue([tmp_path / n for n in inputs]).works]
+
+    assert names("1.jpg", "crops") == names("1.jpg", "crops/1_1.jpg") == ["1.jpg"]
+    assert names("crops") == ["1_1.jpg"]
+    assert names("1.jpg", "average.jpg") == ["1.jpg", "average.jpg"]
+
+
+@pytest.mark.parametrize("name", ["book.tif", "book.pdf"])
+def test_every_page_is_a_work_with_its_files_row(tmp_path, name):
+    first, *others = (Image.new("RGB", (60, 80), colour) for colour in ("red", "lime", "blue"))
+    first.save(tmp_path / name, save_all=True, append_images=others)
+    catalogue = with_table(tmp_path, "file,artist\nbook,Goya")
+    assert artists(catalogue) == dict.fromkeys([name, f"{name}, page 2", f"{name}, page 3"], "Goya")
+    scans = [Scan(work.path, page=work.page) for work in catalogue.works]
+    assert [scan.image.pixels[30, 30].argmax() for scan in scans] == [0, 1, 2]
+    assert (len({scan.digest for scan in scans}), catalogue.mismatches) == (3, ())
+
+
+def test_a_file_of_results_brings_its_failures_pages_and_metadata(tmp_path):
+    good, bad = (str(folder_of(tmp_path, name) / name) for name in ("good.tif", "bad.jpg"))
+    records = [
+        Record(good, page=0),
+        Record(good, page=1, metadata={"artist": "Goya"}),
+        Record(bad, error=f"{bad}: cut short"),
+    ]
+    write_records(records, tmp_path / "r.jsonl", "jsonl")
+    _, second, failed = read_catalogue(tmp_path / "r.jsonl").works
+    assert (second.page, second.fields["artist"]) == (1, "Goya")
+    with pytest.raises(ImageError, match="cut short"):
+        faces_of_work(failed, Scan(failed.path), redetect=False, model="fast", min_score=0.5)
+
+
+def test_names_that_are_not_text_stay_apart_and_can_be_printed(tmp_path):
+    folder_of(tmp_path, os.fsdecode(b"caf\xe9.jpg"), os.fsdecode(b"caf\xe8.jpg"))
+    works = read_catalogue(tmp_path).works
+    assert [(work.name, work.title) for work in works] == [
+        (r"caf\xe8.jpg", r"caf\xe8"),
+        (r"caf\xe9.jpg", r"caf\xe9"),
+    ]

@@ -53,7 +53,9 @@ def test_a_file_cut_anywhere_is_made_whole(scans, detect, keep):
     assert OUT.read_bytes() == whole
 
 
-@pytest.mark.parametrize("other", [("--model", "accurate"), ("--max-faces", 1)])
+@pytest.mark.parametrize(
+    "other", [("--model", "accurate"), ("--max-faces", 1), ("--min-score", 0.2)]
+)
 def test_settings_are_never_mixed(scans, detect, other):
     scans(2)
     detect("scans", "-o", OUT)
@@ -81,6 +83,22 @@ def test_a_file_that_is_not_its_own_is_kept(scans, detect, name, ran_before):
     assert Path(name).read_text() == mine
     assert detect("scans", "-o", name, "--force")[0] == 0
     assert "my notes" not in Path(name).read_text()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda lines: lines[1:],
+        lambda lines: lines[::-1],
+        lambda lines: [*lines[:-1], lines[-1].replace('"score":', '"score": ').rstrip()],
+    ],
+    ids=["a line deleted", "sorted", "the last line changed, and its end dropped"],
+)
+def test_edits_that_leave_whole_lines_are_kept_too(scans, detect, edit):
+    scans(3)
+    detect("scans", "-o", OUT)
+    OUT.write_text(mine := "".join(edit(OUT.read_text().splitlines(keepends=True))))
+    assert (detect("scans", "-o", OUT)[0], OUT.read_text()) == (2, mine)
 
 
 def test_no_input_is_replaced_even_by_force(scans, detect):
@@ -172,3 +190,30 @@ def test_pictures_are_kept_up_to_date_and_replace_no_others(scans, detect):
     shutil.copy("scans/02.jpg", "crops/02_1.jpg")
     assert detect("scans/02.jpg", "--crops", "crops", "--force")[0] == 1
     assert Path("crops/02_1.jpg").read_bytes() == Path("scans/02.jpg").read_bytes()
+
+
+def test_an_overlay_that_was_drawn_on_gives_way_only_to_force(scans, detect):
+    scans(1)
+    detect("scans", "--draw", "drawn")
+    overlay = Path("drawn/00.jpg")
+    ours = overlay.read_bytes()
+    # Like most editors, Pillow keeps the comment.
+    Image.open(overlay).rotate(90).save(overlay)
+    mine = overlay.read_bytes()
+    assert b"limner" in mine
+    assert (detect("scans", "--draw", "drawn")[0], overlay.read_bytes()) == (1, mine)
+    assert (detect("scans", "--draw", "drawn", "--force")[0], overlay.read_bytes()) == (0, ours)
+
+
+def test_earlier_pictures_among_the_inputs_are_not_measured(scans, detect):
+    scans(1)
+    detect("scans", "--draw", "scans/drawn", "--crops", "scans/crops")
+    _, out, message = detect("scans")
+    assert (out.count("\n"), "that limner made (2)" in message) == (1, True)
+    assert detect("scans/crops")[1].count("\n") == 1
+
+
+def test_an_image_that_two_inputs_lead_to_has_one_face(scans, detect):
+    scans(1)
+    detect("scans/00.jpg", "scans", "./scans/*", "-o", "out.csv")
+    assert [len(record.faces) for record in read_records("out.csv")] == [1]

@@ -13,6 +13,8 @@ from limner.files import StrPath
 # The first release wrote no checksum.
 _SIGNATURE = re.compile(rb"\xff\xfe..limner detect(?: (?P<checksum>[0-9a-f]{8}))?", re.DOTALL)
 _HEAD = 64
+# A pipe that is named like an image must not be waited for.
+_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def signed(jpeg: bytes) -> bytes:
@@ -24,12 +26,16 @@ def signed(jpeg: bytes) -> bytes:
 
 def is_signed(path: StrPath) -> bool:
     """Whether a file is an overlay or a crop."""
-    if not str(path).endswith(".jpg") or not os.path.isfile(path):  # noqa: PTH113
+    if not str(path).endswith(".jpg"):
         return False
+    # Every JPEG of a walk is looked at, so this takes the fewest calls to the system.
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path would slow a long walk)
-            return _SIGNATURE.search(file.read(_HEAD)) is not None
-    except OSError:
+        file = os.open(path, _READING)
+        try:
+            return _SIGNATURE.search(os.read(file, _HEAD)) is not None
+        finally:
+            os.close(file)
+    except (OSError, ValueError):
         return False
 
 

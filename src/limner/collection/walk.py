@@ -195,9 +195,14 @@ class Walk:
         elif glob.has_magic(pattern[0]):
             names = glob.iglob(pattern[0], root_dir=start)  # noqa: PTH207
             found = [start / name for name in names if name not in _SYSTEM_FOLDERS]
-            if len(pattern) > 1:
-                real = Path(os.path.realpath(start))
-                found = [p for p in found if p.is_dir() and self._enters(p, real, real)]
+            here = Path(os.path.realpath(start))
+            # As in a search, a link is not followed upwards, nor to another match.
+            known = {here, *here.parents, *(here / path.name for path in found)}
+            found = [
+                path
+                for path in found
+                if not (path.is_symlink() and path.is_dir() and path.resolve() in known)
+            ]
         else:
             found = list(filter(os.path.lexists, [start / pattern[0]]))
         for path in found:

@@ -3,7 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from limner.collection.walk import Walk, as_path
@@ -31,7 +31,9 @@ def refuse_absent_inputs(
             cause = first[0].error if first else "no images were found"
             raise UsageError(_refusal(str(cause), output))
         return iter(first)
-    barren = {_place(given): given for given in inputs if _is_barren(given)}
+    # A lone input has just given an image, and is not listed again.
+    several = len(list(islice(inputs, 2))) > 1
+    barren = {_place(given): given for given in inputs if several and _is_barren(given)}
     for image in map(absolute, earlier if barren else ()):
         for place in filter(barren.__contains__, (image, *image.parents)):
             if _has_gone(image.parent):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from limner.files import write_atomically
-from limner.formats.folder import record_files
+from limner.formats.registry import record_files
 from limner.formats.jsonl import from_line
 from limner.formats.record import Record
 from limner.formats.sidecar import own_stem, paged, pts_files

@@ -18,7 +18,7 @@ from limner.parallel import available_cores, map_in_threads
 from limner.runs.absence import refuse_absent_inputs
 from limner.runs.destination import Destination
 from limner.runs.inputs import find_jobs, is_document
-from limner.runs.journal import digest, open_journal
+from limner.runs.journal import Journal, digest, open_journal
 from limner.runs.naming import claim_name, common_folder, identity
 from limner.runs.settings import Outcome, Settings
 from limner.runs.task import detector_for
@@ -84,7 +84,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-Planned = tuple[Job, Outcome | None]
+class Planned(NamedTuple):
+    """A job, the journal's key for it, and its outcome if an earlier run has done it."""
+
+    job: Job
+    key: tuple[int, str, str]
+    done: Outcome | None
 
 
 def run(
@@ -122,23 +127,23 @@ def run(
         if named:
             jobs = (job._replace(name=claim_name(job, root, journal)) for job in jobs)
         journal.set_fact("finished", False)
-        planned: Iterator[Planned] = ((job, journal.outcome(*_keys(job, settings))) for job in jobs)
+        planned: Iterator[Planned] = (_plan(job, settings, journal) for job in jobs)
         if was_finished and any(map(_leads_to_a_server, inputs)):
             planned = map_in_threads(partial(_still_served, settings), planned, parallelism.fetches)
         batches, copies = tee(_batches(planned))
-        to_do = ([job for job, done in batch if done is None] for batch in copies)
+        to_do = ([job for job, _, done in batch if done is None] for batch in copies)
         with (
             destination.writer(journal, settings.force) as write,
             closing(_engine(to_do, settings, parallelism)) as answers,
         ):
             for batch, outcomes in zip(batches, map(iter, answers), strict=True):
-                results = [(job, done or next(outcomes)) for job, done in batch]
-                if destination.journal_path:
-                    with journal.together():
-                        for job, outcome in results:
-                            if not outcome.reused:
-                                journal.enter(*_keys(job, settings), outcome)
-                results = [(job, _with_row(done, rows.get(job.image))) for job, done in results]
+                results = []
+                with journal.together():
+                    for job, key, done in batch:
+                        outcome = done or next(outcomes)
+                        if destination.journal_path and not done:
+                            journal.enter(*key, outcome)
+                        results.append((job, _with_row(outcome, rows.get(job.image))))
                 summary.problems += write(results)
                 for _, outcome in results:
                     summary.add(outcome)
@@ -158,20 +163,21 @@ def _leads_to_a_server(given: str) -> bool:
     return is_url(given) or is_document(given)
 
 
-def _keys(job: Job, settings: Settings) -> tuple[int, str, str]:
-    """Which job it is, the state of its image, and the pictures that are wanted of it."""
+def _plan(job: Job, settings: Settings, journal: Journal) -> Planned:
+    """The key says which job it is, the state of its image, and the pictures wanted of it."""
     stamp = json.dumps([job.size, job.stamp, job.painting, job.error])
     wanted = [settings.draw, settings.crops, settings.crop_size, settings.template, job.name]
-    return digest(identity(job)), stamp, json.dumps(wanted) if any(wanted[:2]) else ""
+    key = digest(identity(job)), stamp, json.dumps(wanted) if any(wanted[:2]) else ""
+    return Planned(job, key, journal.outcome(*key))
 
 
 def _still_served(settings: Settings, planned: Planned) -> Planned:
     """Without its earlier outcome, if a remote image has changed on its server."""
     from limner.iiif.opening import is_unchanged
 
-    job, done = planned
+    job, _, done = planned
     if done and job.remote and not is_unchanged(job, done.served, settings.policy):
-        return job, None
+        return planned._replace(done=None)
     return planned
 
 
@@ -196,11 +202,11 @@ def _with_row(outcome: Outcome, row: Mapping[str, str] | None) -> Outcome:
 def _batches(planned: Iterable[Planned]) -> Iterator[list[Planned]]:
     batch: list[Planned] = []
     count = size = 0
-    for job, done in planned:
-        batch.append((job, done))
-        if done is None:
+    for entry in planned:
+        batch.append(entry)
+        if entry.done is None:
             count += 1
-            size += _BATCH_BYTES if job.remote else job.size
+            size += _BATCH_BYTES if entry.job.remote else entry.job.size
         if count == _BATCH_JOBS or size >= _BATCH_BYTES or len(batch) == _BATCH_WITH_REUSED:
             yield batch
             batch, count, size = [], 0, 0
