@@ -156,6 +156,22 @@ def head_pose(points: np.ndarray) -> Pose:
     return fit.pose if fit else Pose(math.nan, math.nan, math.nan)
 
 
+def facing(points: np.ndarray) -> np.ndarray:
+    """`(68,)` bool: those of `(68, 2)` points that the head's pose does not turn away."""
+    # Most heads are far from hiding anything, which one product shows without a fit.
+    across, down, deep = np.linalg.norm(_affine_camera() @ points, axis=1).tolist()
+    if deep < 0.55 * down and across > 0.8 * down:
+        return np.ones(N_POINTS, bool)
+    return head_pose(points).facing()
+
+
+@cache
+def _affine_camera() -> np.ndarray:
+    """`(3, 68)`; its product with a face's points is the image of the head's three axes."""
+    solid = np.column_stack([head_model().mean, np.ones(N_POINTS)])
+    return (np.linalg.pinv(solid * _RIGID[:, None]) * _RIGID)[:3]
+
+
 # How the image of (x, y, z) moves under a small rotation about each axis, and a small zoom.
 _MOTIONS = np.array([
     [[0, 0], [0, 0], [0, -1]], [[0, 0], [0, 0], [1, 0]],

@@ -50,7 +50,9 @@ def estimate(
     cuts = [crop.cut(pixels, network.size) for pixels, crop in views]
     outputs = network.run([cv2.flip(cut, 1) for cut in cuts] if mirrored else cuts)
     estimates = []
-    for (_, crop), (maps, units, spread, error, visible, face) in zip(views, outputs, strict=True):
+    for (_, crop), (maps, units, spread, error, visible, face, *_) in zip(
+        views, outputs, strict=True
+    ):
         if mirrored:
             maps, units = maps[MIRROR, :, ::-1], units[MIRROR] * (-1, 1) + (1, 0)
             spread, error, visible = spread[MIRROR], error[MIRROR], visible[MIRROR]

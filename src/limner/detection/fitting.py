@@ -5,16 +5,14 @@ Everything here is in crop units. See docs/paper.md for the method and where it 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
+from limner.detection.bundle import shipped_bundle
 from limner.errors import UsageError
-from limner.geometry.shape_model import ShapeModel, load_shape_models
+from limner.geometry.shape_model import ShapeModel
 from limner.markup import FEATURES, N_POINTS
-from limner.models import MODELS
 
-SHAPES_FILE = "shapes.npz"
 WHOLE_FACE = "face"
 
 # For each variant: the parts that are corrected, each by its own shape model, and how many points,
@@ -26,9 +24,6 @@ _STEPS = {
     "ECpTp:out": (FEATURES, FEATURES["right_brow"].stop),
 }
 FITS = ("E", *_STEPS)
-DEFAULT_FIT = "ECpTp:jaw"
-# For the fast model, which tuning would slow by more than half.
-QUICK_FIT = "EC"
 
 PATCH_SIDES = np.array([30, 30, 30, 20, 20]) / 256
 
@@ -52,12 +47,6 @@ class Constants:
 CONSTANTS = Constants()
 
 
-@cache
-def shipped_shape_models() -> dict[str, ShapeModel]:
-    """The model of the whole face, and one for each of `markup.FEATURES`."""
-    return load_shape_models(MODELS / SHAPES_FILE)
-
-
 def check_fit(fit: str) -> str:
     """`fit`, if it names a variant."""
     if fit not in FITS:
@@ -70,9 +59,9 @@ def fit_points(
     points: np.ndarray,
     spread: np.ndarray,
     fit: str,
+    models: Mapping[str, ShapeModel],
     *,
     constants: Constants = CONSTANTS,
-    models: Mapping[str, ShapeModel] | None = None,
 ) -> np.ndarray:
     """The `(68, 2)` points after the steps that `fit` names.
 
@@ -84,7 +73,6 @@ def fit_points(
     if check_fit(fit) == "E":
         return points
     parts, tuned = _STEPS[fit]
-    models = models or shipped_shape_models()
     widths = np.maximum(spread.astype(np.float64) ** 2 / 2, 1e-5)
     variance = constants.gain * (widths * maps.shape[-1] ** 2) ** constants.power
     corrected = np.concatenate(
@@ -123,7 +111,7 @@ def fit_pinned(
     for name, part in FEATURES.items():
         if pinned[part].any():
             own_maps = None if maps is None else maps[part]
-            model = shipped_shape_models()[name]
+            model = shipped_bundle().shapes[name]
             result[part] = _follow_pins(model, own_maps, points[part], result[part], pinned[part])
     return result
 

@@ -9,21 +9,13 @@ from limner.detection.estimation import Estimate, crop_for, estimate
 from limner.detection.finder import Proposal
 from limner.detection.networks import Network
 from limner.geometry.crop import Crop
-from limner.markup import MIRROR, OUTER_EYE_CORNERS
-from limner.pose import head_pose
 
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 # Mean expected errors, in crop units, above which a look is unsure, poor, or lost.
 _UNSURE, _POOR, _LOST = 0.018, 0.035, 0.05
-# The scout copes with half this tilt, in radians, so three looks cover more than a half turn.
-_TURN = 1.2
-# A point that is expected to be this share of the eyes' span off has a confidence of a half.
-_HALF_CONFIDENCE = 0.08
-# The points that a head looking to the right turns away: cheek, brow, nostril, eye, mouth corner.
-_FAR_SIDE = np.array([*range(11, 17), *range(23, 27), 35, *range(42, 48), 53, 54, 55, 64])
-# Between these turns, in degrees, they go out of view.
-_TURNING_AWAY = (45, 66)
+# The scout copes with half a step between these tilts, in radians, so they cover the circle.
+_OTHER_TILTS = (-1.2, 1.2, math.pi, -2.2, 2.2)
 
 
 def settle(network: Network, pixels: np.ndarray, crop: Crop, looks: int) -> Estimate:
@@ -45,11 +37,11 @@ def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
 
 
 def first_look(scout: Network, pixels: np.ndarray, proposal: Proposal) -> Estimate:
-    """The scout's look at a proposal; turned either way too, if a likely face looks vague."""
+    """The scout's look at a proposal; at other tilts too, if a likely face looks vague."""
     seen = settle(scout, pixels, proposal.crop, 1)
     if proposal.score < 0.5 or seen.error.mean() < _LOST:
         return seen
-    turned = (replace(proposal.crop, tilt=proposal.crop.tilt + turn) for turn in (-_TURN, _TURN))
+    turned = (replace(proposal.crop, tilt=proposal.crop.tilt + turn) for turn in _OTHER_TILTS[:3])
     best = min((settle(scout, pixels, crop, 2) for crop in turned), key=lambda s: s.error.mean())
     return best if best.error.mean() < 0.6 * seen.error.mean() else seen
 
@@ -60,7 +52,7 @@ def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
     Where the scout makes out no face, the box stands as it is.
     """
     best, lowest = box, math.inf
-    for zoom, tilt in ((1, 0), (1, -_TURN), (1, _TURN), (0.6, 0), (1.6, 0)):
+    for zoom, tilt in ((1, 0), *((1, tilt) for tilt in _OTHER_TILTS), (0.6, 0), (1.6, 0)):
         seen = settle(scout, pixels, replace(box, side=zoom * box.side, tilt=tilt), 4)
         crop, doubt = Crop.around(seen.points), float(seen.error.mean()) / max(seen.face, 1e-6)
         in_box = math.hypot(crop.x - box.x, crop.y - box.y) < 0.4 * max(box.side, crop.side)
@@ -69,7 +61,7 @@ def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
             best, lowest = crop, 0.8 * doubt
             if doubt < _POOR:
                 break
-        # A guess in which the scout is lost too is more often a mirage than a face.
+        # Reject a retry whose expected error is above `_LOST`: it is usually not a face.
         lowest = min(lowest, _LOST)
     return best
 
@@ -80,31 +72,22 @@ def is_unsure(network: Network, seen: Estimate) -> bool:
 
 
 def second_opinion(network: Network, pixels: np.ndarray, seen: Estimate) -> Estimate:
-    """Average a look with that at its mirror image; their quarrel adds to the error."""
+    """Average a look with that at its mirror image; their disagreement adds to the error."""
     (other,) = estimate(network, [(pixels, seen.crop)], mirrored=True)
-    quarrel = np.linalg.norm(seen.units - other.units, axis=1) / 2
+    disagreement = np.linalg.norm(seen.units - other.units, axis=1) / 2
     return Estimate(
         seen.crop,
         maps=(seen.maps + other.maps) / 2,
         units=(seen.units + other.units) / 2,
-        spread=np.hypot((seen.spread + other.spread) / 2, quarrel),
-        error=np.hypot((seen.error + other.error) / 2, quarrel),
+        spread=np.hypot((seen.spread + other.spread) / 2, disagreement),
+        error=np.hypot((seen.error + other.error) / 2, disagreement),
         visible=(seen.visible + other.visible) / 2,
         face=(seen.face + other.face) / 2,
     )
 
 
-def confidence(seen: Estimate, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """For `points` in an image of `shape`: 1 where surely right, 0 where wrong or out of view."""
-    left, right = OUTER_EYE_CORNERS
-    # In a profile the eyes have no span.
-    span = max(math.dist(seen.units[left], seen.units[right]), 0.25)
+def in_image(points: np.ndarray, crop: Crop, shape: tuple[int, ...]) -> np.ndarray:
+    """`(68,)` bool: the points that lie in an image of `shape`."""
     # The networks draw a point that is off the image towards its edge.
-    rim = 0.01 * seen.crop.side
-    in_image = ((points >= rim - 0.5) & (points <= np.array(shape[1::-1]) - 0.5 - rim)).all(axis=1)
-    in_view = in_image * seen.visible
-    turn = head_pose(seen.units).turn
-    in_view[_FAR_SIDE if turn > 0 else MIRROR[_FAR_SIDE]] *= np.interp(
-        abs(turn), _TURNING_AWAY, (1, 0.1)
-    )
-    return in_view / (1 + (seen.error / (_HALF_CONFIDENCE * span)) ** 2)
+    rim = 0.01 * crop.side
+    return ((points >= rim - 0.5) & (points <= np.array(shape[1::-1]) - 0.5 - rim)).all(axis=1)

@@ -9,17 +9,14 @@ import numpy as np
 import onnxruntime
 
 from limner.errors import ModelError
-from limner.geometry.crop import MARGIN
 
-# In version 2 a network may have its own margin.
 FORMAT_VERSION = "2"
-_READABLE = ("1", FORMAT_VERSION)
 _CPU = "CPUExecutionProvider"
 _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 
 
 class Network(Protocol):
-    """A landmark network or a finder: ONNX when detecting, torch when labelling.
+    """A network that looks at RGB images.
 
     Attributes:
         size: the side of its input, in pixels.
@@ -34,18 +31,21 @@ class Network(Protocol):
 
 
 class OnnxNetwork:
-    """A network of the given kind, "landmarks" or "finder", read from `path`."""
+    """A network of the given kind, such as "landmarks" or "finder", read from `path`."""
 
     def __init__(self, path: Path, kind: str, threads: int | None) -> None:
         self.session = _open(path, threads)
         metadata = self.session.get_modelmeta().custom_metadata_map
         if metadata.get("limner.kind") != kind:
             raise ModelError(f"{path} is not one of limner's {kind} models")
-        if metadata.get("limner.version") not in _READABLE:
-            raise ModelError(f"{path} was made by a newer limner: upgrade to use it")
+        if (version := metadata.get("limner.version")) != FORMAT_VERSION:
+            raise ModelError(
+                f"{path} is in format {version}, and this limner reads {FORMAT_VERSION}: "
+                "use the limner that made it, or a newer one"
+            )
         self.path = path
         self.size = int(metadata["limner.size"])
-        self.margin = float(metadata.get("limner.margin", MARGIN))
+        self.margin = float(metadata["limner.margin"])
 
     def run(self, images: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         # One at a time: int8 ranges follow the input, so a batch would change each result.

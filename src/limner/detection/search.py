@@ -15,6 +15,9 @@ _COARSEST, _FINEST = 200, 3072
 _LEVEL_STEP = 3
 # Beside a small face that is sure, a fainter proposal is worth checking.
 _CROWD_FLOOR = 0.25
+_LIKELY = 0.5
+# The floor falls with the root of a `min_score` below `_LIKELY`, down to this share of it.
+_MOST_EAGER = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,23 +37,35 @@ class Search:
     clear: int
 
     def run(
-        self, finder: Network, pixels: np.ndarray, verify: Callable[[Proposal], Face | None]
+        self,
+        finder: Network,
+        pixels: np.ndarray,
+        verify: Callable[[Proposal, float], Face | None],
+        min_score: float,
     ) -> list[Face]:
-        """The faces that `verify` makes of the finder's proposals, each once."""
-        longest = max(pixels.shape[:2])
-        finest = min(max(1.0, 2 * self.side / longest), 3.0, _FINEST / longest)
-        scale = first = min(max(self.side / longest, self.scale), finest)
+        """The faces that `verify` makes of the finder's proposals, each once.
+
+        Only likely faces steer the search, so a lower `min_score` adds faces and takes none away.
+        """
+        extent = _extent(pixels.shape)
+        finest = min(max(1.0, 2 * self.side / extent), 3.0, _FINEST / extent)
+        scale = first = min(max(self.side / extent, self.scale), finest)
         scales, floor = [scale], self.floor
-        while scales[-1] * longest > _COARSEST:
-            scales.append(max(scales[-1] / _LEVEL_STEP, 128 / longest))
+        while scales[-1] * extent > _COARSEST:
+            scales.append(max(scales[-1] / _LEVEL_STEP, 128 / extent))
+        least = min(min_score, _LIKELY)
+        eagerness = max(least / _LIKELY, _MOST_EAGER) ** 0.5
         faces: list[Face] = []
+        doubtful: list[Face] = []
         crops: list[Crop] = []
         while scales:
-            found = (one for at in scales for one in propose(finder, pixels, at, floor))
+            found = (one for at in scales for one in propose(finder, pixels, at, floor * eagerness))
             for proposal in distinct(found):
-                if _is_new(proposal.crop, crops) and (face := verify(proposal)):
+                if _is_new(proposal.crop, crops) and (face := verify(proposal, least)):
                     crop = Crop.around(face.points)
-                    if _is_new(crop, crops):
+                    if face.score < _LIKELY:
+                        doubtful.append(face)
+                    elif _is_new(crop, crops):
                         faces.append(face)
                         crops.append(crop)
             # Where one face is barely large enough, others may be smaller still; and a first look
@@ -59,7 +74,17 @@ class Search:
             closer = (small or (not crops and scale == first)) and 1.3 * scale < finest
             scale, floor = min(2 * scale, finest), min(floor, _CROWD_FLOOR) if small else floor
             scales = [scale] if closer else []
-        return faces
+        for face in sorted(doubtful, key=lambda face: -face.score):
+            if _is_new(crop := Crop.around(face.points), crops):
+                faces.append(face)
+                crops.append(crop)
+        return [face for face in faces if face.score >= min_score]
+
+
+def _extent(shape: tuple[int, ...]) -> float:
+    """The longer side; of a scroll, a few times its height, since that bounds its faces."""
+    shorter, longer = sorted(shape[:2])
+    return max(min(longer, 2.5 * shorter), longer * shorter / _FINEST, longer / 32)
 
 
 def _is_new(crop: Crop, known: list[Crop]) -> bool:

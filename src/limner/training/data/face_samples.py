@@ -1,7 +1,10 @@
 """Batches for the landmark networks: jittered, deformed and partly hidden faces, and non-faces."""
 
 import math
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import TypeVar
 
 import cv2
@@ -11,8 +14,9 @@ from limner.detection.finder import same_face
 from limner.geometry.crop import MARGIN, OUTSIDE, Crop, halve
 from limner.geometry.spline import Spline
 from limner.markup import MIRROR, N_POINTS
+from limner.pose import facing
 from limner.training.data.deform import deform, respace
-from limner.training.data.pictures import Mark, Picture, inside
+from limner.training.data.pictures import Mark, TrainingImage, inside
 
 Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
@@ -30,7 +34,7 @@ class Source:
         points: learn from their points; if not, only that they are faces.
     """
 
-    faces: list[tuple[Picture, Mark]]
+    faces: list[tuple[TrainingImage, Mark]]
     share: float
     texture: float = 0.0
     points: bool = True
@@ -53,9 +57,9 @@ class FaceSamples:
 
     size: int
     sources: list[Source]
-    styles: list[Picture]
-    scenes: list[Picture] = field(default_factory=list)
-    mistakes: list[tuple[Picture, Crop]] = field(default_factory=list)
+    styles: list[TrainingImage]
+    scenes: list[TrainingImage] = field(default_factory=list)
+    mistakes: list[tuple[TrainingImage, Crop]] = field(default_factory=list)
     negatives: float = 0.12
     geometry: float = 0.6
     rough: float = 0.15
@@ -64,8 +68,6 @@ class FaceSamples:
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and the losses' targets."""
-        sources = [source for source in self.sources if source.faces]
-        shares = np.array([source.share for source in sources])
         batch: Arrays = {
             "image": np.empty((count, self.size, self.size, 3), np.uint8),
             "points": np.full((count, N_POINTS, 2), 0.5, np.float32),
@@ -74,8 +76,8 @@ class FaceSamples:
             "face": np.zeros(count, np.float32),
             "restyle": np.zeros(count, bool),
         }
-        for row, choice in enumerate(rng.choice(len(sources), count, p=shares / shares.sum())):
-            source = sources[choice]
+        for row in range(count):
+            source = pick_source(self.sources, rng)
             picture, mark = pick(source.faces, rng)
             pixels, textured = picture.pixels, rng.random() < source.texture
             if rng.random() < self.negatives:
@@ -109,7 +111,8 @@ class FaceSamples:
             moved = deform(points, rng)
             crop = self._jitter(Crop.around(moved), rng)
             image = self._warped_cut(pixels, Spline.fit(moved, points, smoothing=1e-4), crop)
-            moved = respace(moved, points)
+            # A profile's far jaw doubles back, so its spacing means nothing.
+            moved = respace(moved, points) if facing(points).all() else moved
         else:
             moved, crop = points, self._jitter(Crop.around(points), rng)
             image = crop.cut(pixels, self.size)
@@ -139,7 +142,7 @@ class FaceSamples:
         if kind < 0.55 and self.mistakes:
             picture, crop = pick(self.mistakes, rng)
             return self._jitter(crop, rng).cut(picture.pixels, self.size)
-        if kind < 0.88 and self.scenes:
+        if kind < 0.8 and self.scenes:
             picture = pick(self.scenes, rng)
             crop = random_crop(picture.pixels, rng)
             wary = replace(crop, side=1.2 * crop.side)
@@ -148,6 +151,10 @@ class FaceSamples:
                 inside(crop, box) for box in picture.unexplained_people()
             ):
                 return crop.cut(picture.pixels, self.size)
+        if kind > 0.89 and mark.points is not None:
+            # Or a face that is upside down would be given upright points.
+            fallen = replace(mark.crop, tilt=mark.crop.tilt + rng.normal(math.pi, 0.4))
+            return self._jitter(fallen, rng).cut(pixels, self.size)
         # A detail of a face is not a face.
         x, y = mark.crop.to_image(rng.uniform(0.05, 0.95, 2)).tolist()
         detail = Crop(x, y, mark.crop.side * rng.uniform(0.15, 0.36), rng.normal(0, 0.6))
@@ -197,6 +204,17 @@ def pick(items: list[T], rng: np.random.Generator) -> T:
     return items[int(rng.random() * len(items))]
 
 
+def choose(items: Sequence[T], shares: Sequence[float], rng: np.random.Generator) -> T:
+    """One of `items`, in proportion to their shares."""
+    totals = list(accumulate(shares))
+    return items[bisect(totals, rng.random() * totals[-1])]
+
+
+def pick_source(sources: list[Source], rng: np.random.Generator) -> Source:
+    """One of the sources that have faces, by its share."""
+    return choose(sources, [source.share * bool(source.faces) for source in sources], rng)
+
+
 def random_crop(pixels: np.ndarray, rng: np.random.Generator) -> Crop:
     """A square of any size and tilt from anywhere in an image."""
     height, width = pixels.shape[:2]
@@ -205,7 +223,7 @@ def random_crop(pixels: np.ndarray, rng: np.random.Generator) -> Crop:
     return Crop(x, y, side, rng.normal(0, 0.5))
 
 
-def random_view(pictures: list[Picture], size: int, rng: np.random.Generator) -> np.ndarray:
+def random_view(pictures: list[TrainingImage], size: int, rng: np.random.Generator) -> np.ndarray:
     """A random crop of one of `pictures`."""
     pixels = pick(pictures, rng).pixels
     return random_crop(pixels, rng).cut(pixels, size)

@@ -2,119 +2,144 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from limner.face import Face
-from limner.geometry.crop import Crop
-from limner.parallel import available_cores, map_in_threads
-from limner.training.data.cartoons import draw_cartoon
-from limner.training.data.face_samples import FaceSamples, Source, pick
-from limner.training.data.pictures import ART, PHOTOS, SCENES, STYLES, Library, Mark, Picture
+from limner.detection.regions import REGIONS
+from limner.training.data import library as sets
+from limner.training.data.face_samples import FaceSamples, Source
+from limner.training.data.library import Library
+from limner.training.data.pictures import Mark, TrainingImage
+from limner.training.data.region_samples import RegionSamples
 from limner.training.data.scene_samples import SceneSamples
-from limner.training.networks.architectures import Design
-from limner.transfer.sketches import synthesise
 
-DRAWN = "drawn"
-COPIES = "copies"
-SKETCHED = "sketched"
-
-# For each folder of face crops: its share of the samples, and the share given artistic texture.
-_PORTRAITS = {
-    "300w/train": (0.28, 0.45),
-    COPIES: (0.09, 0.15),
-    "wflw": (0.04, 0.5),
-    "art-faces/paintings": (0.22, 0.35),
-    "art-faces/caricatures": (0.16, 0.35),
-    "art-faces/sketches": (0.03, 0.2),
-    "art-faces/cartoons": (0.01, 0.3),
-    DRAWN: (0.03, 0.3),
+# For each set of faces: its share of the samples, and the share given artistic texture.
+_FACES = {
+    sets.PHOTOS: (0.29, 0.3),
+    sets.COPIES: (0.05, 0.15),
+    sets.HARD_POSES: (0.02, 0.4),
+    sets.PROFILES: (0.11, 0.45),
+    sets.SKETCHED: (0.02, 0.15),
+    sets.SHUT: (0.05, 0.2),
+    sets.BLINKS: (0.025, 0.2),
+    "art-faces/paintings": (0.08, 0.3),
+    "art-faces/caricatures": (0.07, 0.3),
+    "art-faces/sketches": (0.01, 0.2),
+    "art-faces/cartoons": (0.005, 0.3),
+    sets.DRAWN: (0.02, 0.3),
+    sets.CARVED: (0.08, 0.15),
+    sets.PAINTED: (0.06, 0.35),
+    # From here on, a face has points only once limner has labelled it.
+    "wider": (0.01, 0.4),
+    "artworks/met": (0.005, 0.3),
+    "artworks/people": (0.02, 0.2),
+    "painted-heads/train": (0.015, 0.2),
+    sets.CARTOONS: (0.03, 0.1),
+    sets.ICONS: (0.02, 0.15),
+    sets.COINS: (0.03, 0.1),
+    "world/train/chinese": (0.015, 0.15),
+    "world/train/japanese": (0.02, 0.15),
+    "world/train/indian": (0.015, 0.15),
+    "world/train/tibetan": (0.002, 0.15),
+    "world/train/sculpture": (0.01, 0.15),
+    "world/train/buddhas": (0.005, 0.15),
 }
-# The same for faces found in scenes.
-_FOUND = {
-    "wider": (0.04, 0.5),
-    "artworks/met": (0.02, 0.3),
-    "artworks/people": (0.07, 0.25),
-    "painted-heads/train": (0.03, 0.3),
-}
+# The share of the finder's canvases that each set fills.
 _BACKDROPS = {
-    "wider": 0.17,
-    "artworks/met": 0.14,
-    "artworks/people": 0.28,
-    "painted-heads/train": 0.15,
-    STYLES: 0.26,
+    "wider": 0.08,
+    "artworks/met": 0.06,
+    "artworks/people": 0.18,
+    "painted-heads/train": 0.12,
+    sets.CARTOONS: 0.16,
+    sets.ICONS: 0.06,
+    sets.COINS: 0.03,
+    **dict.fromkeys(sets.WORLD[:3], 0.04),
+    "world/train/sculpture": 0.02,
+    sets.STYLES: 0.19,
+    sets.FLOWERS: 0.04,
 }
+# The sets whose regions limner labels for the parser: the share of samples, and the most images.
+MODEL_PARSED = {sets.ART[0]: (0.2, 900), sets.SITTERS: (0.05, 200), sets.PHOTOS: (0.08, 400)}
 # A face with a smaller crop than this, in pixels, teaches only that it is a face.
-_LEGIBLE = 40
+_LEGIBLE = 36
 
 
-def add_cartoons(library: Library, count: int) -> None:
-    """Draw `count` cartoons in the poses of the photos."""
-    rng = np.random.default_rng(0)
-    library[DRAWN] = []
-    for number in range(count):
-        pose = pick(library[PHOTOS[0]], rng).faces[0].points
-        assert pose is not None
-        pixels, points = draw_cartoon(pose, pick(library[STYLES], rng).pixels, rng)
-        library[DRAWN].append(Picture(str(number), pixels, [Mark(Crop.around(points), points)]))
+def faces_in(images: list[TrainingImage]) -> list[tuple[TrainingImage, Mark]]:
+    """Each face, with its image."""
+    return [(image, mark) for image in images for mark in image.faces]
 
 
-def add_sketches(library: Library) -> None:
-    """Draw each training photo as a tonal sketch."""
-
-    def sketched(photo: Picture) -> Picture:
-        faces = [Face(mark.points) for mark in photo.faces if mark.points is not None]
-        grey = synthesise(photo.pixels, faces, style="tonal")
-        return replace(photo, pixels=cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB))
-
-    library[SKETCHED] = list(map_in_threads(sketched, library[PHOTOS[0]], available_cores()))
+def _sources(library: Library) -> list[Source]:
+    return [Source(faces_in(library[name]), *shares) for name, shares in _FACES.items()]
 
 
-def faces_in(pictures: list[Picture]) -> list[tuple[Picture, Mark]]:
-    """Each face, with its picture."""
-    return [(picture, mark) for picture in pictures for mark in picture.faces]
-
-
-def _portraits(library: Library, *, art_points: bool = True) -> list[Source]:
-    return [
-        Source(faces_in(library[folder]), share, texture)
-        if art_points or folder not in ART
-        else Source(faces_in(library[folder]), share / 4, texture, points=False)
-        for folder, (share, texture) in _PORTRAITS.items()
-    ]
-
-
-def face_samples(library: Library, size: int, *, art_points: bool = True) -> FaceSamples:
-    """The landmark networks' mix. Without `art_points`, no model-labelled point is learnt."""
-    sources = _portraits(library, art_points=art_points)
-    for folder, (share, texture) in _FOUND.items():
-        found = [
-            (picture, mark if mark.crop.side > _LEGIBLE else replace(mark, points=None))
-            for picture, mark in faces_in(library[folder])
+def face_samples(library: Library, size: int, margin: float) -> FaceSamples:
+    """The landmark networks' mix."""
+    sources = []
+    for source in _sources(library):
+        pointed = [
+            (image, mark)
+            for image, mark in source.faces
+            if mark.points is not None and mark.crop.side > _LEGIBLE
         ]
-        sources.append(Source(found, share if art_points else share / 3, texture))
-    scenes = [picture for folder in (*SCENES, STYLES) for picture in library[folder]]
-    mistakes = [(picture, crop) for picture in scenes for crop in picture.mistakes]
-    return FaceSamples(size, sources, library[STYLES], scenes + library[STYLES], mistakes)
+        sources.append(replace(source, faces=pointed))
+    everything = [image for name in _BACKDROPS for image in library[name]]
+    mistakes = [(image, crop) for image in everything for crop in image.mistakes]
+    scenes = [image for image in everything if image.complete]
+    return FaceSamples(
+        size, sources, library[sets.STYLES], scenes, mistakes,
+        negatives=0.06, geometry=0.45, rough=0.08, hidden=0.1, margin=margin,
+    )  # fmt: skip
 
 
-def polishing_samples(library: Library, design: Design) -> FaceSamples:
-    """The mix for the end of training: clearer crops, with most points placed by people."""
-    mix = face_samples(library, design.size)
-    photos, *others = mix.sources
-    sketches = Source(faces_in(library[SKETCHED]), 0.12, 0.15)
-    return replace(
-        mix,
-        sources=[replace(photos, share=1.1, texture=0.35), sketches, *others],
-        negatives=0.06,
-        geometry=0.5,
-        rough=0.06,
-        hidden=0.1,
-        margin=design.margin,
-    )
+def scout_samples(library: Library, size: int, margin: float) -> FaceSamples:
+    """The mix of the small network, which takes the first look at whatever it is given."""
+    mix = face_samples(library, size, margin)
+    # A box tells that something is a face, though not where its points are.
+    boxed = [
+        Source(faces_in(library[name]), 0.015, 0.2, points=False)
+        for name in ("artworks/people", "painted-heads/train", sets.CARTOONS, sets.ICONS)
+    ]
+    return replace(mix, sources=[*mix.sources, *boxed], negatives=0.14, rough=0.22, hidden=0.15)
+
+
+def verifier_sources(library: Library) -> list[Source]:
+    """Faces of every kind, with photos the least."""
+    photos = (sets.PHOTOS, sets.SHUT, sets.BLINKS, sets.PROFILES, sets.HARD_POSES)
+    return [
+        Source(faces, share * (0.15 if name in photos else 4 if name.startswith("world") else 1))
+        for name, (share, _) in _FACES.items()
+        if (faces := [pair for pair in faces_in(library[name]) if pair[1].points is not None])
+    ]
 
 
 def scene_samples(library: Library) -> SceneSamples:
     """The finder's mix."""
-    scenes = [(library[folder], share) for folder, share in _BACKDROPS.items() if library[folder]]
-    return SceneSamples(scenes, _portraits(library), library[STYLES])
+    scenes = [
+        (known, share)
+        for name, share in _BACKDROPS.items()
+        if (known := [image for image in library[name] if image.complete or image.faces])
+    ]
+    photos, *others = _sources(library)
+    portraits = [replace(photos, share=0.08), *others]
+    return SceneSamples(scenes, portraits, library[sets.STYLES])
+
+
+def region_samples(library: Library, size: int, margin: float, *, art: bool) -> RegionSamples:
+    """The parser's mix: masks that people drew, and with `art` rendered and model-labelled ones."""
+
+    def is_rare(image: TrainingImage) -> bool:
+        assert image.regions is not None
+        share = {name: np.mean(image.regions == index) for index, name in enumerate(REGIONS)}
+        return share["hat"] > 0.01 or share["glasses"] > 0.005 or share["hair"] < 0.06
+
+    photos = library[sets.PARSING]
+    sources = [
+        Source(faces_in(photos), 0.8, 0.35),
+        Source(faces_in(list(filter(is_rare, photos))), 0.2, 0.35),
+    ]
+    for name, (share, _) in MODEL_PARSED.items() if art else ():
+        parsed = [image for image in library[name] if image.regions is not None]
+        sources.append(Source(faces_in(parsed), share, 0.25))
+    if art:
+        sources.append(Source(faces_in(library[sets.PAINTED]), 0.07, 0.4))
+    return RegionSamples(size, margin, sources, library[sets.STYLES])

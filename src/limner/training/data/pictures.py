@@ -2,36 +2,33 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from limner.collection.labelled import read_labelled
 from limner.collection.walk import find_images
-from limner.errors import FormatError, UsageError
+from limner.detection.regions import REGIONS
+from limner.errors import FormatError
 from limner.face import Box, Face
 from limner.files import atomic_path
 from limner.formats.coco import LabelledBox, read_boxes
-from limner.geometry.crop import Crop
+from limner.geometry.crop import MARGIN, Crop
 from limner.images import read_image
 from limner.markup import N_POINTS
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
 
-# Folders of face crops whose points people placed, and those whose points a model placed.
-PHOTOS = ("300w/train", "wflw")
-ART = tuple(f"art-faces/{kind}" for kind in ("paintings", "caricatures", "sketches", "cartoons"))
-# Folders of whole scenes. Each has its own idea of a box: the share of its longer side that the
-# points' box takes, and how far below its centre, in heights, that box's centre lies.
-SCENES = {
-    "wider": (0.8, 0.1),
-    "artworks/met": (1.0, 0.03),
-    "artworks/people": (0.8, 0.1),
-    "painted-heads/train": (0.62, 0.12),
-}
-STYLES = "styles/train"
+# In a picture's regions, a pixel that has no label.
+UNKNOWN = 255
+# The region of each of CelebAMask-HQ's classes.
+_MASK_REGIONS = (
+    "background", "skin", "skin", "glasses", "eyes", "eyes", "brows", "brows", "skin", "skin",
+    "mouth", "lips", "lips", "hair", "hat", "clothes", "clothes", "skin", "clothes",
+)  # fmt: skip
 
 _LABELS_VERSION = 1
 
@@ -49,13 +46,15 @@ class Mark:
 
 
 @dataclass(eq=False)
-class Picture:
+class TrainingImage:
     """An image and its labels.
 
     Attributes:
         people: boxes that may hold a face that nobody marked.
         unsure: crops that may or may not be faces.
         mistakes: crops that a finder took for faces, and are not.
+        regions: `(H, W)` indices into `REGIONS`, or `UNKNOWN`.
+        complete: whether all that is not marked, `unsure` or in `people` is known to be no face.
     """
 
     name: str
@@ -64,6 +63,8 @@ class Picture:
     people: list[Box] = field(default_factory=list)
     unsure: list[Crop] = field(default_factory=list)
     mistakes: list[Crop] = field(default_factory=list)
+    regions: np.ndarray | None = None
+    complete: bool = True
 
     def unexplained_people(self) -> list[Box]:
         """The boxes of the people whose face is not marked."""
@@ -77,61 +78,71 @@ def inside(crop: Crop, box: Box) -> bool:
     return box[0] < crop.x < box[2] and box[1] < crop.y < box[3]
 
 
-Library = dict[str, list[Picture]]
-
-
 def is_held_out(path: Path) -> bool:
     """One image in 25 is kept from the networks, for fitting constants."""
     return zlib.crc32(path.stem.encode()) % 25 == 0
 
 
-def load_library(data: Path) -> Library:
-    """The pictures of every training folder below `data`, by folder."""
-    folders = (*PHOTOS, *ART, *SCENES, STYLES)
-    if missing := [folder for folder in folders if not (data / folder).is_dir()]:
-        raise UsageError(f"{data} lacks the training folders {', '.join(missing)}")
-    library = {}
-    for folder in folders:
-        if folder in SCENES:
-            boxes = read_boxes(data / folder)
-            pictures = _read(path for path in boxes if not is_held_out(path))
-            for path, picture in pictures.items():
-                _mark_boxes(picture, boxes[path], *SCENES[folder])
-            library[folder] = list(pictures.values())
-        elif folder == STYLES:
-            paths = find_images(data / folder)
-            library[folder] = list(_read(path for path in paths if not is_held_out(path)).values())
-        else:
-            library[folder] = load_labelled(data / folder, skip=is_held_out)
-    return library
+def load_scenes(folder: Path, box_rule: tuple[float, float] | None) -> list[TrainingImage]:
+    """The images of a folder; with the faces of its `boxes.json`, if it has a rule for boxes."""
+    boxes = read_boxes(folder) if box_rule else {path: [] for path in find_images(folder)}
+    images = read_images(path for path in boxes if not is_held_out(path))
+    for path, image in images.items():
+        if box_rule:
+            _mark_boxes(image, boxes[path], *box_rule)
+    return list(images.values())
 
 
-def load_labelled(source: Path, *, skip: Callable[[Path], bool] = lambda _: False) -> list[Picture]:
+def load_labelled(
+    source: Path, *, skip: Callable[[Path], bool] = lambda _: False
+) -> list[TrainingImage]:
     """The pictures of a labelled folder or file that have a face with all 68 points."""
     faces = {
         path: complete
         for path, found in read_labelled(source)
         if not skip(path) and (complete := [face for face in found if _is_complete(face)])
     }
-    pictures = _read(faces)
+    pictures = read_images(faces)
     for path, picture in pictures.items():
         picture.faces = [Mark(Crop.around(face.points), face.points) for face in faces[path]]
     return list(pictures.values())
+
+
+def load_parsed(folder: Path) -> list[TrainingImage]:
+    """Aligned photos, each with a `NAME.mask.png` beside it."""
+    pictures = read_images(path for path in find_images(folder) if not path.stem.endswith(".mask"))
+    for path, picture in pictures.items():
+        picture.regions = read_mask(path)
+        height, width = picture.regions.shape
+        # Where the alignment puts the box of the points.
+        picture.faces = [Mark(Crop(0.5 * width, 0.64 * height, 0.54 * MARGIN * width))]
+    return list(pictures.values())
+
+
+def read_mask(photo: Path) -> np.ndarray:
+    """The regions in the CelebAMask-HQ mask beside a photo."""
+    with Image.open(photo.with_suffix(".mask.png")) as mask:
+        return np.array([REGIONS.index(name) for name in _MASK_REGIONS], np.uint8)[np.asarray(mask)]
 
 
 def _is_complete(face: Face) -> bool:
     return bool(np.isfinite(face.points).all())
 
 
-def _read(paths: Iterable[Path]) -> dict[Path, Picture]:
+def read_images(paths: Iterable[Path]) -> dict[Path, TrainingImage]:
+    """Each path's image, with no labels yet."""
     paths = list(paths)
     images = track(
         map_in_threads(read_image, paths, available_cores()), "Reading", total=len(paths)
     )
-    return {path: Picture(path.stem, pixels) for path, pixels in zip(paths, images, strict=True)}
+    return {
+        path: TrainingImage(path.stem, pixels) for path, pixels in zip(paths, images, strict=True)
+    }
 
 
-def _mark_boxes(picture: Picture, boxes: list[LabelledBox], share: float, drop: float) -> None:
+def _mark_boxes(
+    picture: TrainingImage, boxes: list[LabelledBox], share: float, drop: float
+) -> None:
     for labelled in boxes:
         height = labelled.box[3] - labelled.box[1]
         if labelled.iscrowd or labelled.category == "person":
@@ -141,7 +152,9 @@ def _mark_boxes(picture: Picture, boxes: list[LabelledBox], share: float, drop: 
             picture.faces.append(Mark(Crop(whole.x, whole.y + drop * height, share * whole.side)))
 
 
-def save_labels(library: Library, folders: Iterable[str], path: Path) -> None:
+def save_labels(
+    library: Mapping[str, list[TrainingImage]], folders: Iterable[str], path: Path
+) -> None:
     """Write the faces, unsure crops and mistakes of `folders`."""
     rows = [
         (f"{folder}/{picture.name}", kind, mark)
@@ -169,7 +182,7 @@ def save_labels(library: Library, folders: Iterable[str], path: Path) -> None:
         )
 
 
-def load_labels(library: Library, path: Path) -> None:
+def load_labels(library: Mapping[str, list[TrainingImage]], path: Path) -> None:
     """Replace the labels of the folders that `save_labels` wrote to `path`."""
     with np.load(path) as file:
         saved = dict(file)

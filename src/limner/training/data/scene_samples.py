@@ -1,11 +1,8 @@
 """Batches for the finder: scenes at any scale and tilt, with more faces pasted in."""
 
 import math
-from bisect import bisect
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -13,13 +10,15 @@ import numpy as np
 from limner.detection.finder import STRIDE
 from limner.geometry.crop import MARGIN, Crop
 from limner.training.data.deform import log_uniform
-from limner.training.data.face_samples import Arrays, Source, T, pick, random_view
-from limner.training.data.pictures import Mark, Picture
+from limner.training.data.face_samples import Arrays, Source, choose, pick, pick_source, random_view
+from limner.training.data.pictures import Mark, TrainingImage
 
 # Canvases of two sizes, so that the finder does not rely on how far away the border is.
 _CANVASES = (160, 256)
 # The smallest crop, in pixels of the canvas, that the finder is asked to find.
 _SMALLEST = 7 * MARGIN
+# How much a cell counts as background where faces may have gone unmarked.
+_UNCHECKED = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,9 @@ class SceneSamples:
         styles: works without people.
     """
 
-    scenes: list[tuple[list[Picture], float]]
+    scenes: list[tuple[list[TrainingImage], float]]
     portraits: list[Source]
-    styles: list[Picture]
+    styles: list[TrainingImage]
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and the losses' targets."""
@@ -42,21 +41,18 @@ class SceneSamples:
         samples = [self._sample(size, rng) for _ in range(count * 256**2 // size**2)]
         return {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
 
-    def _portrait(self, rng: np.random.Generator) -> tuple[np.ndarray, Mark]:
-        sources = [source for source in self.portraits if source.faces]
-        source = _choose(sources, [source.share for source in sources], rng)
-        picture, mark = pick(source.faces, rng)
-        return picture.pixels, mark
+    def _portrait(self, rng: np.random.Generator) -> tuple[TrainingImage, Mark]:
+        return pick(pick_source(self.portraits, rng).faces, rng)
 
     def _sample(self, size: int, rng: np.random.Generator) -> Arrays:
         canvas = _Canvas(size)
         if rng.random() < 0.16:
-            pixels, mark = self._portrait(rng)
-            side = mark.crop.side / log_uniform(0.45, 1.7, rng)
+            picture, mark = self._portrait(rng)
+            side = mark.crop.side / log_uniform(0.3, 1.7, rng)
             x, y = rng.normal((mark.crop.x, mark.crop.y), 0.11 * side).tolist()
-            canvas.show(Picture("", pixels, [mark]), Crop(x, y, side, mark.crop.tilt + _tilt(rng)))
+            canvas.show(picture, Crop(x, y, side, mark.crop.tilt + _tilt(rng)))
         else:
-            pictures, _ = _choose(self.scenes, [share for _, share in self.scenes], rng)
+            pictures, _ = choose(self.scenes, [share for _, share in self.scenes], rng)
             picture = pick(pictures, rng)
             canvas.show(picture, _view(picture, size, rng))
             for _ in range(rng.poisson(1.6 * size / 256)):
@@ -65,26 +61,24 @@ class SceneSamples:
                 # Patches without a face are pasted too, or the seam would give faces away.
                 if rng.random() < 0.25:
                     patch = random_view(self.styles, 96, rng)
-                    canvas.paste(patch, Crop(47.5, 47.5, 48), target, rng, is_face=False)
+                    canvas.paste(patch, Crop(47.5, 47.5, 48), target, rng, None)
                 else:
-                    pixels, mark = self._portrait(rng)
-                    canvas.paste(pixels, mark.crop, target, rng, is_face=True)
+                    picture, mark = self._portrait(rng)
+                    canvas.paste(picture.pixels, mark.crop, target, rng, mark)
         return {
             **canvas.targets(mirror=rng.random() < 0.5),
             "restyle": np.array(rng.random() < 0.3),
         }
 
 
-def _choose(items: Sequence[T], shares: Sequence[float], rng: np.random.Generator) -> T:
-    totals = list(accumulate(shares))
-    return items[bisect(totals, rng.random() * totals[-1])]
-
-
 def _tilt(rng: np.random.Generator) -> float:
-    return float(rng.uniform(-1.9, 1.9) if rng.random() < 0.45 else rng.normal(0, 0.15))
+    """Any tilt; mostly upright, and often a scan on its side or upside down."""
+    if rng.random() < 0.3:
+        return rng.uniform(-math.pi, math.pi)
+    return rng.normal(choose((0, -0.5, 0.5, 1), (12, 1, 1, 3), rng) * math.pi, 0.15)
 
 
-def _view(picture: Picture, size: int, rng: np.random.Generator) -> Crop:
+def _view(picture: TrainingImage, size: int, rng: np.random.Generator) -> Crop:
     """The part of a scene to show: more often than not, one with a face or a known mistake."""
     height, width = picture.pixels.shape[:2]
     side = max(height, width) * log_uniform(0.25, 1.15, rng)
@@ -114,7 +108,7 @@ class _Canvas:
         centres = (np.arange(size // STRIDE, dtype=np.float32) + 0.5) * STRIDE - 0.5
         self.x, self.y = np.meshgrid(centres, centres)
 
-    def show(self, picture: Picture, view: Crop) -> None:
+    def show(self, picture: TrainingImage, view: Crop) -> None:
         """Fill the canvas with a view of a picture."""
         self.image = view.cut(picture.pixels, self.size)
 
@@ -123,6 +117,10 @@ class _Canvas:
             return Crop(x, y, crop.side * self.size / view.side, crop.tilt - view.tilt)
 
         self.faces = [(on_canvas(mark.crop), mark.points is not None) for mark in picture.faces]
+        if not picture.complete:
+            self.known[:] = _UNCHECKED
+            for crop in picture.mistakes:
+                self.known[self._distance(on_canvas(crop)) < 1] = 1
         for x0, y0, x1, y1 in picture.unexplained_people():
             corners = view.to_units(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
             cv2.fillConvexPoly(self.known, (corners * len(self.known)).astype(np.int32), (0,))
@@ -135,8 +133,7 @@ class _Canvas:
         crop: Crop,
         target: Crop,
         rng: np.random.Generator,
-        *,
-        is_face: bool,
+        mark: Mark | None,
     ) -> None:
         """Blend `crop` of `pixels` in at `target`, unless that would cover a face."""
         reach = rng.uniform(1.25, 1.7)
@@ -154,9 +151,10 @@ class _Canvas:
         patch = view.cut(pixels, size)[part][:height, :width]
         alpha = np.ascontiguousarray(_soft_disc(size)[part][:height, :width])
         region[:] = cv2.blendLinear(patch, region, alpha, 1 - alpha)
-        if is_face:
+        if mark:
             middle = (size - 1) / 2
-            self.faces.append((Crop(left + middle, top + middle, target.side, target.tilt), True))
+            pasted = Crop(left + middle, top + middle, target.side, target.tilt)
+            self.faces.append((pasted, mark.points is not None))
 
     def _distance(self, crop: Crop) -> np.ndarray:
         """Each cell's distance from the crop's centre; under 1 it may be taken for the face."""

@@ -157,6 +157,16 @@ def _desaturate(images: Tensor, _: Tensor) -> Tensor:
     return _grey(images).expand_as(images)
 
 
+def _invert(images: Tensor, _: Tensor) -> Tensor:
+    """A photographic negative, mostly a grey one."""
+    return 1 - torch.lerp(_grey(images), images, _uniform(images, -2, 1).clamp(min=0))
+
+
+def _fade(images: Tensor, _: Tensor) -> Tensor:
+    """A print that has faded or darkened."""
+    return torch.lerp(_uniform(images, 0.05, 0.9), images, _uniform(images, 0.12, 0.5))
+
+
 def _refocus(images: Tensor, _: Tensor) -> Tensor:
     return torch.lerp(images, _blur(images, _length(images, 0.5, 1.8)), _uniform(images, -1, 1))
 
@@ -181,4 +191,6 @@ _BASIC: list[tuple[Effect, float]] = [
     (_desaturate, 0.08),
     (_refocus, 0.3),
     (_add_noise, 0.15),
+    (_invert, 0.05),
+    (_fade, 0.04),
 ]

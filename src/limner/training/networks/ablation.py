@@ -6,7 +6,7 @@ from pathlib import Path
 from limner.errors import UsageError
 from limner.training.data.face_samples import FaceSamples, Source
 from limner.training.data.mixes import faces_in
-from limner.training.data.pictures import PHOTOS, STYLES, Picture, is_held_out, load_labelled
+from limner.training.data.pictures import PHOTOS, STYLES, TrainingImage, is_held_out, load_labelled
 from limner.training.networks.checkpoints import load_network
 from limner.training.networks.export import export
 from limner.training.networks.loop import Schedule
@@ -46,7 +46,7 @@ def run_ablation(recipe: Recipe, names: list[str], copies: list[Path]) -> None:
         export(load_network(trained), trained.with_suffix(".onnx"))
 
 
-def train_variant(recipe: Recipe, name: str, variant: Variant, extra: list[Picture]) -> Path:
+def train_variant(recipe: Recipe, name: str, variant: Variant, extra: list[TrainingImage]) -> Path:
     """Train one variant; up to a quarter of its samples come from `extra`."""
     design = replace(
         recipe.designs["fast"], spatial_transformer=variant.spatial_transformer, loss=variant.loss

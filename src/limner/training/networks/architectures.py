@@ -1,4 +1,4 @@
-"""The networks: landmark heat maps on a transformer or a small CNN, and the face finder."""
+"""The networks: landmark heat maps, the face finder, the verifier and the parser of regions."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from timm.models.vision_transformer import checkpoint_filter_fn
 from torch import Tensor, nn
 from torch.nn import functional
 
+from limner.detection.regions import REGIONS
 from limner.geometry.crop import MARGIN
 from limner.markup import N_POINTS
 
@@ -31,6 +32,7 @@ class Design:
         spatial_transformer: move the heat maps by a predicted affine map, as the paper does.
         loss: "softmax" (distance and cross-entropy), or "l2" against the paper's Gaussians.
         margin: the crop's side, as a multiple of the longer side of the points' box.
+        head: what is read from a crop: "landmarks", "verifier" or "regions".
     """
 
     backbone: str
@@ -39,23 +41,46 @@ class Design:
     spatial_transformer: bool = False
     loss: str = "softmax"
     margin: float = MARGIN
+    head: str = "landmarks"
+
+    @property
+    def kind(self) -> str:
+        return self.head if self.size else "finder"
 
 
+_DINO = "vit_small_patch14_dinov2.lvd142m"
 _MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
 DESIGNS = {
-    "teacher": Design("vit_large_patch14_dinov2.lvd142m", 224, depth=20),
-    "accurate": Design("vit_small_patch14_dinov2.lvd142m", 182, depth=10),
+    "accurate": Design(_DINO, 182, depth=10, margin=1.16),
     "fast": Design(_MOBILENET, 128),
     "finder": Design(_MOBILENET, 0),
+    "verifier": Design(_DINO, 112, depth=11, margin=2.0, head="verifier"),
+    "regions": Design(_MOBILENET, 160, margin=2.4, head="regions"),
 }
 
 
-def build(design: Design) -> "Landmarks | Finder":
+class Module(nn.Module):
+    """One of limner's networks. `forward` gives what the losses need."""
+
+    features: Any
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+
+    @staticmethod
+    def results(raw: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The outputs of the exported network."""
+        return raw
+
+
+def build(design: Design) -> Module:
     """A network with random weights."""
-    return Landmarks(design) if design.size else Finder(design)
+    kinds = {"landmarks": Landmarks, "finder": Finder, "verifier": Verifier, "regions": Parser}
+    return kinds[design.kind](design)
 
 
-def load_pretrained(network: "Landmarks | Finder", folder: Path | None) -> None:
+def load_pretrained(network: Module, folder: Path | None) -> None:
     """Fill the backbone from `folder`/NAME.safetensors, or else from the Hugging Face hub."""
     name, backbone = network.design.backbone, network.features.backbone
     weights = load_file(
@@ -92,12 +117,16 @@ class TransformerFeatures(nn.Module):
         self.unfold = nn.Linear(self.summary_width, 16 * WIDTH)
         self.smooth = _smooth(WIDTH)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self.norm(self.backbone.forward_features(images))
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        """The cells, a summary, and the mean and spread of every second block's tokens."""
+        every_second = list(range(len(self.backbone.blocks)))[::-2][::-1]
+        tokens, blocks = self.backbone.forward_intermediates(images, every_second, output_fmt="NLC")
+        texture = [part for one in blocks for part in (one.mean(dim=1), one.std(dim=1))]
+        tokens = self.norm(tokens)
         rows, columns = self.backbone.patch_embed.grid_size
         cells = self.unfold(tokens[:, 1:]).reshape(-1, rows, columns, 4, 4, WIDTH)
         cells = cells.transpose(2, 3).reshape(-1, 4 * rows, 4 * columns, WIDTH)
-        return self.smooth(cells.permute(0, 3, 1, 2)), tokens[:, 0]
+        return self.smooth(cells.permute(0, 3, 1, 2)), tokens[:, 0], torch.cat(texture, dim=1)
 
 
 class PyramidFeatures(nn.Module):
@@ -151,12 +180,11 @@ def cell_centres(maps: Tensor) -> Tensor:
     return (torch.arange(side, device=maps.device) + 0.5) / side
 
 
-class Landmarks(nn.Module):
+class Landmarks(Module):
     """68 heat maps, and for each point its expected error and whether it is in view."""
 
     def __init__(self, design: Design) -> None:
-        super().__init__()
-        self.design = design
+        super().__init__(design)
         self.features = TransformerFeatures(design) if design.depth else PyramidFeatures(design, 4)
         summary = self.features.summary_width
         self.heat = nn.Conv2d(WIDTH, N_POINTS, 1)
@@ -170,10 +198,11 @@ class Landmarks(nn.Module):
             nn.init.zeros_(self.heat.bias)  # type: ignore[arg-type]
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        cells, summary = self.features(images)
+        cells, summary, *texture = self.features(images)
         # Sub-pixel positions need more digits than bfloat16 has.
         with torch.autocast(images.device.type, enabled=False):
-            return self._read(cells.float(), summary.float())
+            raw = self._read(cells.float(), summary.float())
+        return {**raw, "texture": texture[0]} if texture else raw
 
     def _read(self, cells: Tensor, summary: Tensor) -> dict[str, Tensor]:
         heat = self.heat(cells)
@@ -203,21 +232,20 @@ class Landmarks(nn.Module):
 
     @staticmethod
     def results(raw: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The outputs of the exported network."""
         return {
             **{name: raw[name] for name in ("maps", "points", "spread")},
             "error": raw["log_error"].exp(),
             "visible": raw["visible"].sigmoid(),
             "face": raw["face"].sigmoid(),
+            **({"texture": raw["texture"]} if "texture" in raw else {}),
         }
 
 
-class Finder(nn.Module):
+class Finder(Module):
     """For each 8 x 8 cell: whether a face is centred there, and that face's crop."""
 
     def __init__(self, design: Design) -> None:
-        super().__init__()
-        self.design = design
+        super().__init__(design)
         self.features = PyramidFeatures(design, 3)
         self.smooth = _smooth(WIDTH)
         self.centre = nn.Conv2d(WIDTH, 1, 1)
@@ -233,14 +261,46 @@ class Finder(nn.Module):
 
     @staticmethod
     def results(raw: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The outputs of the exported network."""
         return {"scores": raw["centre"].sigmoid(), "frames": raw["frames"]}
+
+
+class Verifier(Module):
+    """Whether a crop, seen with its surroundings, is a human face. DINOv2 stays as it came."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        backbone: Any = timm.create_model(design.backbone, img_size=design.size, depth=design.depth)
+        self.features = nn.ModuleDict({"backbone": backbone})
+        self.judge = nn.Sequential(
+            nn.Linear(2 * backbone.embed_dim, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, 1)
+        )
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        tokens = self.features.backbone.forward_features(images)
+        rows, columns = self.features.backbone.patch_embed.grid_size
+        grid = tokens[:, 1:].unflatten(1, (rows, columns))
+        middle = grid[:, rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
+        summary = torch.cat([tokens[:, 0], middle.mean(dim=(1, 2))], dim=1)
+        return {"odds": self.judge(summary)[:, 0], "summary": summary}
+
+
+class Parser(Module):
+    """For each 2 x 2 pixels of a crop, the logits of the regions."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self.features = PyramidFeatures(design, 4)
+        self.regions = nn.Conv2d(WIDTH, 4 * len(REGIONS), 1)
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        cells = self.regions(self.features(images)[0])
+        return {"regions": functional.pixel_shuffle(cells, 2).float()}
 
 
 class Deployed(nn.Module):
     """A network as detection sees it: `(N, H, W, 3)` uint8 pixels in, results out."""
 
-    def __init__(self, network: Landmarks | Finder) -> None:
+    def __init__(self, network: Module) -> None:
         super().__init__()
         self.network = network
 

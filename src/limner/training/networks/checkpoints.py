@@ -10,7 +10,7 @@ from torch import Tensor
 
 from limner.errors import ModelError
 from limner.files import atomic_path
-from limner.training.networks.architectures import Design, Finder, Landmarks, build
+from limner.training.networks.architectures import Design, Module, build
 
 _VERSION = "1"
 
@@ -35,12 +35,12 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict]:
     return tensors, json.loads(metadata["limner.notes"])
 
 
-def save_network(network: Landmarks | Finder, path: Path) -> None:
+def save_network(network: Module, path: Path) -> None:
     """Write a network's design and weights."""
     write_tensors(path, network.state_dict(), design=asdict(network.design))
 
 
-def load_network(path: Path) -> Landmarks | Finder:
+def load_network(path: Path) -> Module:
     """The network that `save_network` wrote."""
     weights, notes = read_tensors(path)
     network = build(Design(**notes["design"]))

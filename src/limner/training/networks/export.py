@@ -18,16 +18,16 @@ from onnx import numpy_helper
 from onnxruntime import quantization
 from torch import nn
 
-from limner.detection.networks import FORMAT_VERSION, OnnxNetwork
+from limner.detection.networks import FORMAT_VERSION
 from limner.files import atomic_path
-from limner.training.networks.architectures import Deployed, Design, Finder, Landmarks, build
+from limner.training.networks.architectures import Deployed, Design, Module, build
 from limner.training.networks.stem import narrow_stem, widen_stem
 
 # 7-bit weights: with 8, sums overflow on processors without VNNI.
 _WEIGHTS = {"per_channel": True, "reduce_range": True}
 
 
-def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.ndarray] = ()) -> None:
+def export(network: Module, path: Path, calibration: Sequence[np.ndarray] = ()) -> None:
     """Write `network` for detection.
 
     A transformer's matrix products become int8. So do a CNN's convolutions, if it is given
@@ -41,9 +41,8 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
         model = _trace(network)
         onnx.save(model, work)
         if design.depth:
-            quantization.quantize_dynamic(
-                work, work, ["MatMul"], nodes_to_exclude=_head_nodes(model), **_WEIGHTS
-            )
+            head = _head_nodes(model) if design.kind == "landmarks" else []
+            quantization.quantize_dynamic(work, work, ["MatMul"], nodes_to_exclude=head, **_WEIGHTS)
         elif calibration:
             quantization.quantize_static(
                 work,
@@ -62,7 +61,7 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
         widen_stem(model, stem.conv_stem.weight.numpy(force=True), stem.bn1.bias.numpy(force=True))
     metadata = {
         "limner.version": FORMAT_VERSION,
-        "limner.kind": "landmarks" if design.size else "finder",
+        "limner.kind": design.kind,
         "limner.size": str(design.size),
         "limner.margin": str(design.margin),
         "limner.design": json.dumps(asdict(design)),
@@ -73,13 +72,13 @@ def export(network: Landmarks | Finder, path: Path, calibration: Sequence[np.nda
         onnx.save(model, temporary, format="protobuf")
 
 
-def import_network(path: Path) -> Landmarks | Finder:
-    """The landmark network that `export` wrote, to within its rounding.
+def import_network(path: Path) -> Module:
+    """The network that `export` wrote, to within its rounding.
 
-    Its batch norms are folded away, so their statistics must stay frozen in training.
+    Its batch norms are folded away, so keep their statistics frozen, or call `unfold_norms`.
     """
-    metadata = OnnxNetwork(path, "landmarks", 1).session.get_modelmeta().custom_metadata_map
-    stored = _weights(onnx.load(path, format="protobuf"))
+    model = onnx.load(path, format="protobuf")
+    metadata, stored = {entry.key: entry.value for entry in model.metadata_props}, _weights(model)
     network = build(Design(**json.loads(metadata["limner.design"]))).eval()
     _fold_norms(network)
     state = network.state_dict()
@@ -87,6 +86,25 @@ def import_network(path: Path) -> Landmarks | Finder:
         values = stored[name]
         state[key].copy_(torch.tensor(values.T if transposed else values).reshape(state[key].shape))
     return network
+
+
+@torch.no_grad()
+def unfold_norms(network: Module, images: np.ndarray) -> None:
+    """Give folded batch norms the statistics of `images`, without changing any result."""
+
+    def measure(norm: nn.BatchNorm2d, inputs: tuple[torch.Tensor]) -> None:
+        assert norm.running_mean is not None and norm.running_var is not None
+        variance, mean = torch.var_mean(inputs[0], dim=(0, 2, 3))
+        norm.running_mean.copy_(mean)
+        norm.running_var.copy_(variance)
+        norm.weight.copy_((variance + norm.eps).sqrt())
+        norm.bias.add_(mean)
+
+    norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)]
+    hooks = [norm.register_forward_pre_hook(measure) for norm in norms]
+    Deployed(network).eval()(torch.from_numpy(images))
+    for hook in hooks:
+        hook.remove()
 
 
 @torch.no_grad()
@@ -104,7 +122,7 @@ def _fold_norms(network: nn.Module) -> None:
             norm.running_var.fill_(1 - norm.eps)
 
 
-def _trace(network: Landmarks | Finder) -> onnx.ModelProto:
+def _trace(network: Module) -> onnx.ModelProto:
     side = network.design.size or 128
     deployed, example = Deployed(network).eval(), torch.zeros(1, side, side, 3, dtype=torch.uint8)
     any_size = {1: 32 * torch.export.Dim("rows"), 2: 32 * torch.export.Dim("columns")}

@@ -1,136 +1,156 @@
-"""Labelling real art: a draft finder proposes faces, and the teacher judges and marks them."""
+"""Labelling real art with limner's own networks: each label carries its doubt."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
-import torch
+from scipy.special import softmax
 
-from limner.detection.estimation import crop_for, estimate
+from limner.detection.detector import Candidate, Detector
+from limner.detection.estimation import crop_for
 from limner.detection.finder import distinct, propose, same_face
+from limner.detection.locating import second_opinion, settle, stays
 from limner.detection.networks import Network
-from limner.geometry.crop import Crop
-from limner.progress import track
-from limner.training.data.pictures import Mark, Picture, inside
-from limner.training.networks.architectures import Deployed, Finder, Landmarks
-from limner.training.networks.loop import best_device, mixed_precision
+from limner.detection.regions import BACKGROUND, CLOTHES, HAIR, SKIN
+from limner.geometry.crop import MARGIN, Crop
+from limner.pose import head_pose
+from limner.training.data.library import Library
+from limner.training.data.mixes import MODEL_PARSED
+from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage, inside
 
-_BATCH = 256
-# The teacher's belief in a proposal: above the first it is a face, below the second a mistake.
-_SURE, _WRONG = 0.9, 0.1
+# The finder sees each image with these longer sides, and this much of what it proposes is kept.
+_SIDES, _MOST_ZOOM, _FLOOR, _MOST = (600, 270, 120), 2.5, 0.12, 8
+# The verifier's log-odds: above the first a proposal is a face, below the second a mistake.
+SURE, _WRONG = 2.0, -4.0
 # Points are kept when their mean doubt is under this, in crop units.
-_TRUSTED = 0.03
-_HARDEST = 3
+TRUSTED = 0.036
+_EVIDENCE = ("finder", "smallness", "scout", "scout vagueness")
 
 
-class TorchNetwork:
-    """A torch network behind detection's `Network` interface. It leaves the heat maps empty."""
+@dataclass(eq=False)
+class Sighting:
+    """A proposal, and what is known of it.
 
-    def __init__(self, network: Landmarks | Finder) -> None:
-        self.device = best_device()
-        self.deployed = Deployed(network).to(self.device).eval()
-        self.size, self.margin = network.design.size, network.design.margin
+    Attributes:
+        features: the verifier's.
+        truth: whether it is a face, if the image's own labels tell.
+        mark: the landmark network's points, once it has looked.
+    """
 
-    @torch.inference_mode()
-    def run(self, images: Sequence[np.ndarray]) -> list[tuple[np.ndarray, ...]]:
-        if not images:
-            return []
-        with mixed_precision(self.device), torch.compiler.set_stance("force_eager"):
-            results = self.deployed(torch.from_numpy(np.stack(images)).to(self.device))
-        if "maps" in results:
-            results["maps"] = results["maps"][..., :0, :0]
-        return list(zip(*(values.cpu().numpy() for values in results.values()), strict=True))
-
-
-def propose_faces(finder: Network, pictures: list[Picture]) -> None:
-    """Set each picture's `unsure` to whatever the finder takes for a face, however faintly."""
-    for picture in track(pictures, "Proposing faces"):
-        scales = (side / max(picture.pixels.shape) for side in (192, 512))
-        found = (one for scale in scales for one in propose(finder, picture.pixels, scale, 0.15))
-        picture.unsure = [proposal.crop for proposal in distinct(found)[:10]]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """The teacher's face in a crop, and its belief that there is one."""
-
-    mark: Mark
-    belief: float
+    image: TrainingImage
+    candidate: Candidate
+    features: np.ndarray
+    truth: bool | None
+    evidence: dict[str, float] = field(default_factory=dict)
+    mark: Mark | None = None
 
     @property
-    def trusted(self) -> bool:
-        return self.belief > 0.5 and float(self.mark.doubt.mean()) < _TRUSTED
+    def crop(self) -> Crop:
+        return self.candidate.scouted.crop
+
+    def look_closely(self) -> Mark:
+        """Crop again from a first look, and average that with its mirror image."""
+        if not self.mark:
+            detector, pixels = self.candidate.detector, self.image.pixels
+            network, seen = detector.bundle.network(detector.model.role), self.candidate.seen
+            if not stays(seen.crop, crop := crop_for(network, seen.points)):
+                seen = settle(network, pixels, crop, 1)
+            if seen.error.mean() < 1.3 * TRUSTED:
+                seen = second_opinion(network, pixels, seen)
+            crop = Crop.around(seen.points)
+            self.mark = Mark(crop, seen.points, seen.error * seen.crop.side / crop.side)
+        return self.mark
+
+    @property
+    def is_trusted(self) -> bool:
+        mark = self.look_closely()
+        return float(mark.doubt.mean()) < TRUSTED and same_face(mark.crop, self.crop)
 
 
-def judge(teacher: TorchNetwork, views: list[tuple[np.ndarray, Crop]]) -> list[Verdict]:
-    """Crop again from a first look, then average two crops and their mirror images."""
-    verdicts = []
-    for start in track(range(0, len(views), _BATCH), "Labelling"):
-        batch = views[start : start + _BATCH]
-        first = estimate(teacher, batch)
-        hopeful = [index for index, look in enumerate(first) if look.face > _WRONG / 4]
-        crops = [(batch[index][0], crop_for(teacher, first[index].points)) for index in hopeful]
-        wider = [(pixels, replace(crop, side=1.12 * crop.side)) for pixels, crop in crops]
-        opinions = [
-            estimate(teacher, each, mirrored=flip)
-            for each in (crops, wider)
-            for flip in (False, True)
-        ]
-        judged = [Verdict(Mark(look.crop), look.face) for look in first]
-        for index, *looks in zip(hopeful, *opinions, strict=True):
-            points = np.array([look.points for look in looks])
-            mean = points.mean(axis=0)
-            crop = Crop.around(mean)
-            scatter = np.linalg.norm(points - mean, axis=2).mean(axis=0)
-            expected = np.mean([look.error * look.crop.side for look in looks], axis=0)
-            mark = Mark(crop, mean, np.hypot(expected, scatter) / crop.side)
-            judged[index] = Verdict(mark, float(np.mean([look.face for look in looks])))
-        verdicts += judged
-    return verdicts
+def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
+    """Whatever the finder takes for a face in `image`, however faintly."""
+    finder, pixels = detector.bundle.network("finder"), image.pixels
+    scales = {min(side / max(pixels.shape), _MOST_ZOOM) for side in _SIDES}
+    found = (one for scale in sorted(scales) for one in propose(finder, pixels, scale, _FLOOR))
+    sightings = []
+    for proposal in distinct(found)[:_MOST]:
+        candidate = Candidate(detector, pixels, proposal)
+        evidence = {name: candidate.evidence(name) for name in _EVIDENCE}
+        truth = _truth(image, candidate.scouted.crop)
+        sightings.append(Sighting(image, candidate, candidate.verified[1], truth, evidence))
+    return sightings
 
 
-def label(teacher: TorchNetwork, pictures: list[Picture], *, peopled: bool) -> None:
-    """Give points to each picture's faces, and sort its `unsure` into faces and mistakes.
+def _truth(image: TrainingImage, crop: Crop) -> bool | None:
+    if _repeats(crop, image):
+        return True
+    near = any(same_face(replace(crop, side=1.7 * crop.side), mark.crop) for mark in image.faces)
+    if image.complete and not near and not any(inside(crop, box) for box in image.people):
+        return False
+    return None
 
-    In pictures that are not `peopled` no face is added, and only a near-certain one is spared
-    from being a mistake.
+
+def relabel(image: TrainingImage, sightings: list[Sighting], *, lone_profile: bool) -> None:
+    """Give `image` points for its faces, and sort the other sightings by the verifier's odds.
+
+    With `lone_profile`, it is known to show one large head in profile and no other.
     """
-    views = [
-        (picture.pixels, crop)
-        for picture in pictures
-        for crop in (*(mark.crop for mark in picture.faces), *picture.unsure)
-    ]
-    verdicts = iter(judge(teacher, views))
-    for picture in pictures:
-        given = [(mark, next(verdicts)) for mark in picture.faces]
-        proposed = [(crop, next(verdicts)) for crop in picture.unsure]
-        picture.faces, picture.unsure, picture.mistakes = [], [], []
-        for before, verdict in given:
-            confirmed = verdict.trusted and same_face(before.crop, verdict.mark.crop)
-            mark = verdict.mark if confirmed else before
-            if not _repeats(mark.crop, picture):
-                picture.faces.append(mark)
-        for crop, verdict in sorted(proposed, key=lambda pair: -pair[1].belief):
-            if _repeats(crop, picture) or _repeats(verdict.mark.crop, picture):
-                continue
-            if peopled and verdict.trusted and verdict.belief > _SURE:
-                picture.faces.append(verdict.mark)
-            elif verdict.belief > (_WRONG if peopled else _SURE):
-                picture.unsure.append(crop)
-            elif not any(inside(crop, box) for box in picture.unexplained_people()):
-                picture.mistakes.append(crop)
+    image.unsure, image.mistakes = [], []
+    for one in sorted(sightings, key=lambda one: -one.evidence["verifier"]):
+        odds = one.evidence["verifier"]
+        if lone_profile and not image.faces and _is_large_profile(one):
+            one.truth = True
+        elif lone_profile and not _repeats(one.crop, image):
+            image.unsure.append(one.crop)
+            continue
+        if one.truth is False or (one.truth is None and odds < _WRONG):
+            # A box may be missing even where all should be marked.
+            (image.mistakes if odds < SURE else image.unsure).append(one.crop)
+        elif odds > (0 if one.truth else SURE) and one.is_trusted:
+            mark = one.look_closely()
+            twins = [face for face in image.faces if same_face(face.crop, mark.crop)]
+            if all(face.points is None for face in twins):
+                image.faces = [*(face for face in image.faces if face not in twins), mark]
+        elif not _repeats(one.crop, image):
+            image.unsure.append(one.crop)
 
 
-def take_labels_as_complete(pictures: list[Picture]) -> None:
-    """With no teacher to ask: in these pictures, the first `unsure` off any face are mistakes."""
-    for picture in pictures:
-        picture.mistakes = [
-            crop
-            for crop in picture.unsure
-            if not _repeats(crop, picture) and not any(inside(crop, box) for box in picture.people)
-        ][:_HARDEST]
-        picture.unsure = []
+def _is_large_profile(one: Sighting) -> bool:
+    if not 0.25 < one.crop.side / len(one.image.pixels) < 0.8:
+        return False
+    points = one.look_closely().points
+    assert points is not None
+    pose = head_pose(points)
+    return abs(pose.turn) > 65 and abs(pose.tilt) < 45
 
 
-def _repeats(crop: Crop, picture: Picture) -> bool:
-    return any(same_face(crop, mark.crop) for mark in picture.faces)
+def add_regions(parser: Network, library: Library) -> None:
+    """Give art and more photos the regions of which the parser and its mirror image are sure."""
+    for name, (_, most) in MODEL_PARSED.items():
+        for image in library[name][:most]:
+            height, width = image.pixels.shape[:2]
+            # The sitters have no labels, and fill the middle of their photos.
+            image.faces = image.faces[:1] or [Mark(Crop(width / 2, 0.55 * height, 0.6 * width))]
+            (mark,) = image.faces
+            crop = replace(mark.crop, side=mark.crop.side * parser.margin / MARGIN)
+            cut = crop.cut(image.pixels, parser.size)
+            (plain,), (mirrored,) = parser.run([cut, cv2.flip(cut, 1)])
+            chances = (softmax(plain, axis=0) + softmax(mirrored, axis=0)[..., ::-1]) / 2
+            labels = np.where(chances.max(axis=0) > 0.8, chances.argmax(axis=0), UNKNOWN)
+            image.regions = cv2.warpAffine(
+                labels.astype(np.uint8), crop.matrix(len(labels)), (width, height),
+                flags=cv2.INTER_NEAREST, borderValue=(UNKNOWN,),
+            )  # fmt: skip
+            if mark.points is not None:
+                # Whatever the parser thinks, there is no wall or cloth between brows and chin.
+                face = np.zeros((height, width), np.uint8)
+                middle = mark.points.mean(axis=0)
+                hull = cv2.convexHull(np.int32(middle + 0.92 * (mark.points - middle)))
+                cv2.fillConvexPoly(face, hull, (1,))
+                image.regions[(face > 0) & np.isin(image.regions, (BACKGROUND, CLOTHES, HAIR))] = (
+                    SKIN
+                )
+
+
+def _repeats(crop: Crop, image: TrainingImage) -> bool:
+    return any(same_face(crop, mark.crop) for mark in image.faces)

@@ -20,14 +20,13 @@ from limner.errors import LimnerError, UsageError
 from limner.parallel import available_cores
 from limner.progress import track
 from limner.training.data.face_samples import Arrays
-from limner.training.data.pictures import Picture
+from limner.training.data.pictures import TrainingImage
 from limner.training.data.texture import restyle, vary
 from limner.training.networks.architectures import (
     PIXEL_MEAN,
     PIXEL_SCALE,
     Design,
-    Finder,
-    Landmarks,
+    Module,
 )
 from limner.training.networks.checkpoints import read_tensors, write_tensors
 from limner.training.networks.losses import losses
@@ -43,7 +42,7 @@ class Samples(Protocol):
     """A source of training batches."""
 
     @property
-    def styles(self) -> list[Picture]:
+    def styles(self) -> list[TrainingImage]:
         """The artworks for the fast artistic texture."""
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
@@ -87,9 +86,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native())
 
 
-def fit(
-    network: Landmarks | Finder, samples: Samples, schedule: Schedule, checkpoint: Path
-) -> None:
+def fit(network: Module, samples: Samples, schedule: Schedule, checkpoint: Path) -> None:
     """Train `network` in place, going on from `checkpoint` if it exists, and remove that after."""
     device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -129,7 +126,7 @@ def fit(
 
 
 def _learn(
-    network: Landmarks | Finder,
+    network: Module,
     optimiser: torch.optim.Optimizer,
     images: Tensor,
     truth: dict[str, Tensor],
@@ -151,7 +148,7 @@ def _report(heading: str, terms: dict[str, Tensor]) -> None:
     log.info("%s: %s", heading, ", ".join(f"{name} {value:.3f}" for name, value in values.items()))
 
 
-def _optimiser(network: Landmarks | Finder, schedule: Schedule) -> torch.optim.AdamW:
+def _optimiser(network: Module, schedule: Schedule) -> torch.optim.AdamW:
     depth = network.design.depth
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
@@ -176,7 +173,7 @@ def _optimiser(network: Landmarks | Finder, schedule: Schedule) -> torch.optim.A
     )
 
 
-def _tune_for_gpu(network: Landmarks | Finder) -> None:
+def _tune_for_gpu(network: Module) -> None:
     torch.backends.cudnn.benchmark = True
     torch.set_float32_matmul_precision("high")
     # Compiling is only for speed, so a machine without a compiler trains all the same.
@@ -185,7 +182,7 @@ def _tune_for_gpu(network: Landmarks | Finder) -> None:
         block.compile()
 
 
-def _tune_for_cpu(network: Landmarks | Finder) -> None:
+def _tune_for_cpu(network: Module) -> None:
     """Go round two kernels whose backward pass is several times slower in bfloat16."""
     for layer in network.modules():
         if isinstance(layer, Attention):
@@ -231,7 +228,7 @@ def _one_thread(_worker: int) -> None:
     threadpool_limits(1)
 
 
-def _style_bank(styles: list[Picture], device: torch.device) -> Tensor:
+def _style_bank(styles: list[TrainingImage], device: torch.device) -> Tensor:
     resized = [cv2.resize(style.pixels, (_STYLE_SIDE, _STYLE_SIDE)) for style in styles]
     bank = np.array(resized, np.uint8).reshape(-1, _STYLE_SIDE, _STYLE_SIDE, 3)
     return torch.from_numpy(bank).to(device).permute(0, 3, 1, 2)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from limner.training.data.pictures import UNKNOWN
 from limner.training.networks.architectures import Design, cell_centres
 
 Tensors = dict[str, Tensor]
@@ -15,6 +16,8 @@ _HALF_TRUST = 0.025
 
 def losses(design: Design, raw: Tensors, truth: Tensors) -> Tensors:
     """The named terms of a network's loss, each already weighted."""
+    if design.kind == "regions":
+        return _region_losses(raw, truth)
     return _landmark_losses(design, raw, truth) if design.size else _finder_losses(raw, truth)
 
 
@@ -53,6 +56,20 @@ def _landmark_losses(design: Design, raw: Tensors, truth: Tensors) -> Tensors:
         **terms,
         "maps": 0.5 * _weighted(cross_entropy, inside * trust),
         "distance": 60 * _weighted(distance, labelled * trust),
+    }
+
+
+def _region_losses(raw: Tensors, truth: Tensors) -> Tensors:
+    """Cross-entropy, and a soft IoU so that small regions count too."""
+    logits, labels = raw["regions"].contiguous(), truth["regions"].long()
+    known = (labels != UNKNOWN)[:, None]
+    wanted = torch.zeros_like(logits).scatter_(1, labels[:, None] * known, known.float())
+    logs = logits.log_softmax(dim=1)
+    found = logs.exp() * known
+    both, either = (found * wanted).sum(dim=(0, 2, 3)), (found + wanted).sum(dim=(0, 2, 3))
+    return {
+        "regions": -(logs * wanted).sum() / known.sum().clamp(min=1),
+        "overlap": 0.7 * (1 - (both + 20) / (either - both + 20)).mean(),
     }
 
 

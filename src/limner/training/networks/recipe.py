@@ -1,232 +1,195 @@
-"""The recipe that makes every shipped network from the data folders."""
+"""The recipe that makes every shipped network from the data folders.
+
+It goes in rounds. Each trains the three detecting networks on, and then lets them label the art
+that has no points; the verifier and the next round learn from those labels.
+"""
 
 import logging
-from collections.abc import Callable
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from limner.detection.bundle import Bundle, shipped_bundle
+from limner.detection.detector import Detector
+from limner.detection.networks import OnnxNetwork
+from limner.models.archive import load_arrays, save_arrays, save_fields
+from limner.pose import HEAD_FILE, HEAD_KIND
+from limner.progress import track
+from limner.training.data import library as sets
 from limner.training.data import mixes
-from limner.training.data.pictures import (
-    ART,
-    PHOTOS,
-    SCENES,
-    STYLES,
-    Library,
-    is_held_out,
-    load_labelled,
-    load_labels,
-    load_library,
-    save_labels,
-)
-from limner.training.networks import labelling
-from limner.training.networks.architectures import DESIGNS, Design, build, load_pretrained
+from limner.training.data.face_samples import pick, pick_source
+from limner.training.data.library import Library
+from limner.training.data.pictures import TrainingImage, load_labels, save_labels
+from limner.training.networks import labelling, verifying
+from limner.training.networks.architectures import DESIGNS, Design, Verifier, load_pretrained
 from limner.training.networks.checkpoints import load_network, save_network
 from limner.training.networks.export import export
-from limner.training.networks.loop import Samples, Schedule, fit
+from limner.training.networks.loop import Samples, Schedule
 from limner.training.networks.shapes import train_shapes
+from limner.training.networks.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
+_TOP_BLOCKS = partial(Schedule, frozen=4, keep_statistics=True)
+# Round 0 starts from the backbones. It is left out when the run is given models to go on from.
+SCHEDULES = {
+    "finder-0": Schedule(240_000, 96, 3e-3),
+    "fast-0": Schedule(700_000, 384, 4e-3),
+    "accurate-0": Schedule(500_000, 192, 2e-3, block_rate=3e-4),
+    "finder-1": Schedule(14_000, 8, 1.2e-3, seed=1),
+    "fast-1": Schedule(40_000, 48, 1e-3, seed=1),
+    "accurate-1": _TOP_BLOCKS(6_600, 12, 4e-4, block_rate=7e-5, seed=1),
+    "regions-1": Schedule(18_000, 16, 2e-3),
+}
+ROUNDS = 2
+_DETECTING = ("finder", "fast", "accurate")
+# The sets that limner labels, and of each the most images.
+_LABELLED = {
+    **dict.fromkeys((sets.STYLES, sets.FLOWERS, sets.CARTOONS, sets.ICONS, sets.COINS), 1000),
+    **dict.fromkeys((*sets.WORLD, "painted-heads/train"), 1000),
+    "artworks/people": 400,
+}
+_VARIED, _CALIBRATION = 1500, 128
+_EXAMPLES = "verifier's examples, version 1"
+
+
+def is_set_aside(image: TrainingImage) -> bool:
+    """One image in five with labels of its own is kept from the verifier, to weigh it on."""
+    return bool(image.complete or image.faces) and zlib.crc32(image.name.encode()) % 5 == 1
+
 
 @dataclass(frozen=True)
-class Plan:
-    """How much to train. With no `rounds` of teaching, the art keeps the labels it came with."""
-
-    rounds: int
-    schedules: dict[str, Schedule]
-
-
-PLANS = {
-    "short": Plan(
-        0,
-        {
-            "draft-finder": Schedule(62_000, 8, 3e-3),
-            "accurate": Schedule(400_000, 192, 2e-3, block_rate=3e-4),
-            "polished": Schedule(94_000, 24, 6e-4, block_rate=8e-5, frozen=2, seed=5),
-            "fast": Schedule(700_000, 384, 4e-3),
-            "finder": Schedule(175_000, 96, 3e-3, seed=1),
-        },
-    ),
-    "long": Plan(
-        2,
-        {
-            "draft-finder": Schedule(200_000, 64, 3e-3),
-            "teacher-1": Schedule(110_000, 48, 1.5e-3, block_rate=1.2e-4, frozen=3),
-            "teacher-2": Schedule(130_000, 48, 1e-3, block_rate=1e-4, frozen=3, seed=1),
-            "accurate": Schedule(3_000_000, 192, 2e-3, block_rate=3e-4),
-            "polished": Schedule(400_000, 96, 1e-3, block_rate=1.5e-4, frozen=2, seed=5),
-            "fast": Schedule(6_000_000, 384, 4e-3),
-            "finder": Schedule(1_500_000, 96, 3e-3, seed=1),
-        },
-    ),
-}
-CARTOONS = 1500
-CLOSE_MARGIN = 1.16
-_CALIBRATION = 128
-_LABELLED = (*ART, *SCENES, STYLES)
-_COMPLETE = ("wider", STYLES)
-
-
-@dataclass
 class Recipe:
-    """One run of the recipe. Each step leaves a file in `folder`, and is skipped if that exists.
+    """One run. Each step leaves a file in the trainer's folder, and is skipped if that exists.
 
     Attributes:
-        copies: a labelled folder of stylised photos, as `limner augment` makes.
-        backbones: a folder of pretrained weights, to use instead of the Hugging Face hub.
-        scale: the share of each schedule's samples to train on.
+        start: a folder of exported models to go on from.
     """
 
-    data: Path
-    folder: Path
-    plan: Plan
-    copies: Path | None = None
-    backbones: Path | None = None
-    scale: float = 1.0
-    seed: int = 0
+    library: Library
+    trainer: Trainer
+    start: Path | None = None
     designs: dict[str, Design] = field(default_factory=DESIGNS.copy)
 
-    @cached_property
-    def library(self) -> Library:
-        library = load_library(self.data)
-        library[mixes.COPIES] = load_labelled(self.copies, skip=is_held_out) if self.copies else []
-        mixes.add_cartoons(library, max(round(CARTOONS * min(self.scale, 1)), 1))
-        return library
+    def trained(self, role: str, round_: int) -> Path:
+        """The weights of a network after that round."""
+        if round_ == 0 and self.start:
+            return self.start / f"{role}.onnx"
+        before = ("fast", 0) if (role, round_) == ("regions", 1) else (role, round_ - 1)
+        name, start = f"{role}-{round_}", partial(self.trained, *before) if round_ else None
+        samples = partial(self._samples, role, round_)
+        return self.trainer.train(name, self.designs[role], SCHEDULES[name], samples, start)
 
-    def draft_finder(self) -> Path:
-        """A finder that knows only the labels that came with the data."""
-        return self.train(
-            "draft-finder", self.designs["finder"], lambda: mixes.scene_samples(self.library)
-        )
-
-    def proposals(self) -> Path:
-        """The labels that came with the data, and all that the draft finder takes for a face."""
-        path = self.folder / "proposals.npz"
+    def exported(self, role: str, round_: int) -> Path:
+        """That network, for detection."""
+        path = self.trainer.folder / f"{role}-{round_}.onnx"
         if not path.exists():
-            finder = labelling.TorchNetwork(load_network(self.draft_finder()))
-            for folder in (*SCENES, STYLES):
-                labelling.propose_faces(finder, self.library[folder])
-            save_labels(self.library, _LABELLED, path)
+            network, images = load_network(self.trained(role, round_)), []
+            if not network.design.depth:
+                rng = np.random.default_rng(0)
+                images = list(self._samples(role, round_).batch(_CALIBRATION, rng)["image"])
+            export(network, path, images)
         return path
 
-    def teacher(self, round_: int) -> Path:
-        """The first teacher learns from people's points; the second also from the first's."""
-        design = self.designs["teacher"]
-
-        def samples() -> Samples:
-            if round_ == 1:
-                return mixes.face_samples(self.library, design.size, art_points=False)
-            return mixes.face_samples(self._labelled_by(round_ - 1), design.size)
-
-        start = (lambda: self.teacher(round_ - 1)) if round_ > 1 else None
-        return self.train(f"teacher-{round_}", design, samples, start)
-
-    def labels(self, round_: int) -> Path:
-        """That round's teacher's points on all the art, and its verdicts on the proposals.
-
-        Round 0 has no teacher: it only notes the finder's mistakes where the labels are complete.
-        """
-        path = self.folder / f"labels-{round_}.npz"
-        if not path.exists():
-            proposals = self.proposals()
-            teacher = round_ and labelling.TorchNetwork(load_network(self.teacher(round_)))
-            load_labels(self.library, proposals)
-            for folder in _LABELLED:
-                pictures = self.library[folder]
-                if teacher:
-                    labelling.label(teacher, pictures, peopled=folder != STYLES)
-                elif folder in _COMPLETE:
-                    labelling.take_labels_as_complete(pictures)
-                marks = [mark for _, mark in mixes.faces_in(pictures)]
-                pointed = sum(mark.points is not None for mark in marks)
-                log.info("%s: %d faces, %d with points", folder, len(marks), pointed)
-            save_labels(self.library, _LABELLED, path)
-        return path
-
-    def student(self, name: str) -> Path:
-        """The "accurate" or the "fast" landmark network."""
-        design = self.designs[name]
-
-        def samples() -> Samples:
-            mix = mixes.face_samples(self._labelled_by(self.plan.rounds), design.size)
-            # The small network takes the first look, from whatever box it is given.
-            return replace(mix, rough=0.25) if name == "fast" else mix
-
-        return self.train(name, design, samples)
-
-    def polished(self) -> Path:
-        """The "accurate" network, trained on with closer crops."""
-        design = replace(self.designs["accurate"], margin=CLOSE_MARGIN)
-
-        def samples() -> Samples:
-            mixes.add_sketches(self.library)
-            return mixes.polishing_samples(self._labelled_by(self.plan.rounds), design)
-
-        return self.train("polished", design, samples, lambda: self.student("accurate"))
-
-    def finder(self) -> Path:
-        """The draft finder, trained on with its own mistakes and any faces the teacher added."""
-        return self.train(
-            "finder",
-            self.designs["finder"],
-            lambda: mixes.scene_samples(self._labelled_by(self.plan.rounds)),
-            self.draft_finder,
-        )
-
-    def finish(self) -> None:
-        """Run every step, and write the models that the package ships into the folder."""
-        steps = {"accurate": self.polished(), "fast": self.student("fast"), "finder": self.finder()}
-        for name, trained in steps.items():
-            export(load_network(trained), self.folder / f"{name}.onnx", self._calibration(name))
-        library = self._labelled_by(self.plan.rounds)
-        natural, art = (
-            np.array(
-                [
-                    mark.points
-                    for folder in folders
-                    for _, mark in mixes.faces_in(library[folder])
-                    if mark.points is not None
-                ]
-            )
-            for folders in (PHOTOS[:1], ART)
-        )
-        train_shapes(natural, art, self.folder)
-
-    def _calibration(self, name: str) -> list[np.ndarray]:
-        library, size = self._labelled_by(self.plan.rounds), self.designs[name].size
-        samples = mixes.face_samples(library, size) if size else mixes.scene_samples(library)
-        return list(samples.batch(_CALIBRATION, np.random.default_rng(self.seed))["image"])
+    def _samples(self, role: str, round_: int) -> Samples:
+        design, library = self.designs[role], self._labelled_by(round_ - 1)
+        if role == "finder":
+            return mixes.scene_samples(library)
+        if role == "regions":
+            if round_ > 1:
+                labelling.add_regions(OnnxNetwork(self.exported(role, 1), role, None), library)
+            return mixes.region_samples(library, design.size, design.margin, art=round_ > 1)
+        mix = mixes.scout_samples if role == "fast" else mixes.face_samples
+        return mix(library, design.size, design.margin)
 
     def _labelled_by(self, round_: int) -> Library:
-        load_labels(self.library, self.labels(round_))
-        return self.library
+        """The library with that round's labels; before round 1, with those it came with."""
+        library = self.library.with_own_labels()
+        if round_ > 0:
+            load_labels(library, self.labels(round_))
+        return library
 
-    def train(
-        self,
-        name: str,
-        design: Design,
-        samples: Callable[[], Samples],
-        start: Callable[[], Path] | None = None,
-    ) -> Path:
-        """Train on the schedule of `name`, from `start` or else from the pretrained backbone."""
-        path = self.folder / f"{name}.safetensors"
-        if not path.exists():
-            schedule = self.plan.schedules[name]
-            count = max(round(schedule.samples * self.scale), 1)
-            # A shortened run still needs its thousand steps.
-            batch = min(schedule.batch, max(count // 1000, 8))
-            seed = schedule.seed + 2 * self.seed
-            schedule = replace(schedule, samples=count, batch=batch, seed=seed)
-            first, mix = start and start(), samples()
-            torch.manual_seed(schedule.seed)
-            network = load_network(first) if first else build(design)
-            network.design = design
-            if not first:
-                load_pretrained(network, self.backbones)
-            fit(network, mix, schedule, path.with_suffix(".checkpoint"))
-            save_network(network, path)
+    def _detector(self, round_: int, verifier: Path) -> Detector:
+        shipped = shipped_bundle()
+        files = {role: self.exported(role, round_) for role in _DETECTING}
+        bundle = replace(shipped, files={**shipped.files, **files, "verifier": verifier})
+        return Detector(bundle, shipped.models["accurate"])
+
+    def _images(self, library: Library, *, aside: bool) -> Iterator[tuple[str, TrainingImage]]:
+        chosen = [
+            (name, image)
+            for name, most in _LABELLED.items()
+            for image in library[name][:most]
+            if is_set_aside(image) == aside
+        ]
+        return iter(track(chosen, "Looking for faces", total=len(chosen)))
+
+    def _backbone(self) -> Verifier:
+        torch.manual_seed(self.trainer.seed)
+        verifier = Verifier(self.designs["verifier"]).eval()
+        load_pretrained(verifier, self.trainer.backbones)
+        return verifier
+
+    def labels(self, round_: int) -> Path:
+        """Propose faces, train the verifier on those whose truth is known, and label the rest."""
+        folder = self.trainer.folder
+        path, features = folder / f"labels-{round_}.npz", folder / "features.onnx"
+        if path.exists():
+            return path
+        verifier = self._backbone()
+        if not features.exists():
+            export(verifier, features)
+        detector, library = self._detector(round_, features), self.library.with_own_labels()
+        sighted = [
+            (name, image, labelling.sight(detector, image))
+            for name, image in self._images(library, aside=False)
+        ]
+        examples = self._examples(round_, detector, sighted)
+        verifying.fit_judge(verifier, *examples, self.trainer.seed)
+        save_network(verifier, folder / f"verifier-{round_}.safetensors")
+        for name, image, sightings in track(sighted, "Labelling", total=len(sighted)):
+            for one in sightings:
+                one.evidence["verifier"] = verifier.judge(torch.from_numpy(one.features)).item()
+            labelling.relabel(image, sightings, lone_profile=name == sets.COINS)
+        for name in _LABELLED:
+            marks = [mark for _, mark in mixes.faces_in(library[name])]
+            pointed = sum(mark.points is not None for mark in marks)
+            log.info("%s: %d faces, %d with points", name, len(marks), pointed)
+        save_labels(library, _LABELLED, path)
         return path
+
+    def _examples(
+        self,
+        round_: int,
+        detector: Detector,
+        sighted: list[tuple[str, TrainingImage, list[labelling.Sighting]]],
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The verifier's features of faces and non-faces, with those of the earlier rounds."""
+        known = [
+            one
+            for name, _, sightings in sighted
+            for one in sightings
+            # Cartoons' boxes hold animals too: a human face is one that takes the 68 points.
+            if one.truth is False or (one.truth and (name != sets.CARTOONS or one.is_trusted))
+        ]
+        rng, count = np.random.default_rng(round_), max(round(_VARIED * self.library.scale), 2)
+        sources = mixes.verifier_sources(self._labelled_by(round_ - 1))
+        faces = [pick(pick_source(sources, rng).faces, rng) for _ in range(count)]
+        views = [(image.pixels, mark.crop) for image, mark in faces]
+        if mistakes := [(one.image.pixels, one.crop) for one in known if not one.truth]:
+            views += [pick(mistakes, rng) for _ in range(count)]
+        varied = verifying.varied_features(detector.bundle.network("verifier"), views, rng)
+        features = np.vstack([*(one.features for one in known), varied])
+        is_face = np.array([*(one.truth for one in known), *(np.arange(len(views)) < count)])
+        path = self.trainer.folder / "examples-{}.npz"
+        if round_ > 1:
+            earlier = load_arrays(str(path).format(round_ - 1), _EXAMPLES, dict)
+            features = np.vstack([earlier["features"], features])
+            is_face = np.concatenate([earlier["is_face"], is_face])
+        save_arrays(str(path).format(round_), _EXAMPLES, {"features": features, "is_face": is_face})
+        return features, is_face

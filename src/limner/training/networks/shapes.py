@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from limner.detection.fitting import SHAPES_FILE, WHOLE_FACE
+from limner.detection.fitting import WHOLE_FACE
 from limner.files import atomic_path
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import MEAN_FACE_FILE
@@ -12,6 +12,7 @@ from limner.geometry.procrustes import align_all
 from limner.geometry.shape_model import ShapeModel, save_shape_models
 from limner.markup import FEATURES, MIRROR
 
+SHAPES_FILE = "shapes.npz"
 # As in the first paper's released code.
 COMPONENTS = {
     WHOLE_FACE: 30,
