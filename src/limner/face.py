@@ -1,19 +1,22 @@
 """A face: 68 points, and how far to trust them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from limner import markup
 from limner.errors import UsageError
 from limner.markup import EYES, LEFT_EYE, MOUTH, N_POINTS, RIGHT_EYE
-from limner.pose import Pose, head_pose
+from limner.notebook import faces_html
+from limner.pose import Pose, facing, head_pose
 
 Box = tuple[float, float, float, float]
 Status = Literal["detected", "labelled", "checked"]
-_STATUSES = get_args(Status)
+STATUSES = get_args(Status)
 
 
 def bounding_box(points: np.ndarray) -> Box:
@@ -55,18 +58,21 @@ class Face:
             if values.shape != shape:
                 raise UsageError(f"{name} must have shape {shape}, not {values.shape}")
             object.__setattr__(self, name, values)
-        visible = self.pose.facing() if self.visible is None else np.asarray(self.visible, bool)
+        visible = facing(self.points) if self.visible is None else np.asarray(self.visible, bool)
         if visible.shape != (N_POINTS,):
             raise UsageError(f"visible must have shape {(N_POINTS,)}, not {visible.shape}")
         object.__setattr__(self, "visible", visible & np.isfinite(self.points).all(axis=1))
         if self.status is None:
             is_estimate = self.score < 1 or self.confidence.min() < 1
             object.__setattr__(self, "status", "detected" if is_estimate else "labelled")
-        elif self.status not in _STATUSES:
-            raise UsageError(f"status is one of {', '.join(_STATUSES)}, not {self.status!r:.40}")
+        elif self.status not in STATUSES:
+            raise UsageError(f"status is one of {', '.join(STATUSES)}, not {self.status!r:.40}")
 
     def __repr__(self) -> str:
         return f"Face(box={tuple(round(edge, 1) for edge in self.box)}, score={self.score:.2f})"
+
+    def _repr_html_(self) -> str:
+        return faces_html([self])
 
     @property
     def box(self) -> Box:
@@ -118,6 +124,22 @@ class Face:
     def resized(self, scale_x: float, scale_y: float) -> "Face":
         """This face in the same image resized by these factors."""
         return replace(self, points=(self.points + 0.5) * (scale_x, scale_y) - 0.5)
+
+
+FacesLike = Face | ArrayLike | Sequence[Face | ArrayLike]
+
+
+def as_faces(given: Any) -> list[Face]:
+    """Faces from a `FacesLike`: a face, its `(68, 2)` points, or any number of either."""
+    try:
+        each = [given] if isinstance(given, Face) else list(given)
+        if each and not isinstance(each[0], Face) and np.ndim(each[0]) == 1:
+            each = [each]
+        return [face if isinstance(face, Face) else Face(face) for face in each]
+    except UsageError:
+        raise
+    except (TypeError, ValueError):
+        raise UsageError(f"give faces, or their (68, 2) points, not {given!r:.60}") from None
 
 
 def _tilt_weights() -> np.ndarray:

@@ -1,10 +1,12 @@
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
+import openpyxl
 import pytest
 
-from limner.cli.convert import Format
+from limner.formats import FormatName
 from limner.formats.pts import read_pts
 from limner.formats.registry import FORMATS, read_records
 
@@ -18,7 +20,7 @@ def labelled(data, tmp_path, monkeypatch):
 
 
 def test_the_command_offers_every_format():
-    assert list(Format) == list(FORMATS)
+    assert list(get_args(FormatName)) == list(FORMATS)
 
 
 def test_through_every_format_and_back(cli):
@@ -46,6 +48,28 @@ def test_a_folder_is_mirrored_and_the_origin_can_be_changed(cli):
     )
 
 
+def test_a_folder_of_our_own_files_is_replaced_until_one_is_edited(cli):
+    command = ("convert", "in", "-o", "out", "--format", "pts", "--origin")
+    assert cli(*command, 0)[0] == cli(*command, 1)[0] == 0
+    Path("out/deep/42.pts").write_text("mine")
+    assert cli(*command, 1)[0] == 2
+    assert Path("out/deep/42.pts").read_text() == "mine"
+
+
+def test_a_workbook_with_titles_and_artists(cli):
+    Path("works.csv").write_text("file,Title,Artist\n42.jpg,=Man,Daumier\n7.jpg,Gone,Nadar\n")
+    status, _, err = cli("convert", "in", "-o", "faces.xlsx", "--metadata", "works.csv")
+    assert status == 0
+    assert "7.jpg" in err
+    assert "10.jpg has no row" in err
+    header, *rows = openpyxl.load_workbook("faces.xlsx").active.values
+    row = dict(zip(header, rows[1], strict=True))
+    assert (row["image"], row["title"], row["artist"]) == ("in/deep/42.jpg", "=Man", "Daumier")
+    assert row["x_0"] == pytest.approx(read_pts("in/deep/42.pts").points[0, 0], abs=1e-3)
+    assert [record.metadata.get("title") for record in read_records("faces.xlsx")] == [None, "=Man"]
+    assert cli("convert", "in", "-o", "works.csv", "--metadata", "works.csv", "--force")[0] == 2
+
+
 def test_labels_without_their_images_are_kept_and_counted(cli):
     Path("in/deep/10.jpg").unlink()
     assert "Images not found: 1" in cli("convert", "in", "-o", "a.csv")[2]
@@ -54,9 +78,10 @@ def test_labels_without_their_images_are_kept_and_counted(cli):
 
 def test_a_file_is_replaced_only_by_force_and_an_input_never(cli):
     Path("a.csv").write_text("mine")
-    assert cli("convert", "in", "-o", "a.csv")[0] == 1
+    assert cli("convert", "in", "-o", "a.csv")[0] == 2
     assert Path("a.csv").read_text() == "mine"
     assert cli("convert", "in", "-o", "a.csv", "--force")[0] == 0
+    assert cli("convert", "in", "-o", "a.csv")[0] == 0
     assert cli("convert", "a.csv", "-o", "a.csv", "--force")[0] == 2
     before = Path("in/deep/42.pts").read_bytes()
     for source, output in ("in", "in"), ("in/deep/42.pts", "in/deep"):
@@ -80,6 +105,7 @@ def test_one_bad_file_stops_all_writing(format, cli):
         (["in", "-o", "out"], 2, "choose a format"),
         (["in", "-o", "in", "--format", "csv"], 2, "is a folder"),
         (["in", "-o", "in/deep/10.jpg", "--format", "csv", "--force"], 2, "no name for"),
+        (["in", "-o", "a.xlsx", "--format", "coco"], 2, "no name for"),
         (["in", "-o", "a.pts"], 2, "folder"),
         (["in", "-o", "a.csv", "--images", "nowhere"], 2, "no such folder"),
         (["in/deep/10.jpg", "-o", "a.csv"], 1, "not a label file"),

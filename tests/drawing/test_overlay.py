@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import limner
 from limner.drawing.overlay import confidence_colours, draw_faces
 from limner.face import Face
 from limner.geometry.mean_face import mean_face
@@ -49,3 +50,39 @@ def test_faces_beyond_the_frame(shift, scale):
     drawn = draw_faces(ground(100), [face, replace(face, points=face.points * np.nan)])
     inside = ((face.points > 0) & (face.points < 99)).all(axis=1).any()
     assert (drawn != 128).any() == inside
+
+
+def test_a_hidden_point_is_a_ring_that_no_line_reaches():
+    face = Face(mean_face() * 900, visible=np.arange(68) != 3)
+    drawn = draw_faces(ground(900), [face])
+    x, y = face.points[3].round().astype(int)
+    assert drawn[y, x].tolist() == [128] * 3
+    assert [206, 170, 255] in drawn[y, x : x + 9].tolist()
+    x, y = face.points[3:5].mean(axis=0).round().astype(int)
+    assert drawn[y, x].tolist() == [128] * 3
+
+
+def test_several_faces_are_numbered_in_their_order():
+    faces = [Face(mean_face() * 200 + shift) for shift in ((0, -25), (200, 100))]
+    plain = draw_faces(ground(400), faces)
+    numbered, swapped = (limner.draw(ground(400), each) for each in (faces, faces[::-1]))
+    assert np.array_equal(limner.draw(ground(400), faces, numbered=False), plain)
+    tags = [np.s_[:17, 23:40], np.s_[104:121, 223:240]]
+    assert not np.array_equal(numbered[tags[0]], plain[tags[0]])
+    assert not np.array_equal(numbered[tags[0]], numbered[tags[1]])
+    assert not np.array_equal(numbered[tags[1]], swapped[tags[1]])
+
+
+def test_draw_takes_any_image_and_any_form_of_faces(tmp_path):
+    points = mean_face() * 100
+    limner.write_image(path := tmp_path / "a.png", ground(100))
+    expected = draw_faces(ground(100), [Face(points)])
+    for faces in (
+        points,
+        points[None],
+        points.tolist(),
+        Face(points),
+        limner.Record("a", [Face(points)]),
+    ):
+        assert np.array_equal(limner.draw(path, faces), expected)
+    assert np.array_equal(limner.draw(path.read_bytes(), []), ground(100))

@@ -13,14 +13,14 @@ from limner.images import write_image
 def face():
     """A face whose values have at most three decimals, and whose x and y differ."""
     points = (mean_face().astype(float) * 100 + (20, 7)).round(2)
-    return Face(points, np.linspace(0.1, 1, 68).round(3), 0.875)
+    return Face(points, np.linspace(0.1, 0.99, 68).round(3), 0.875, np.arange(68) > 2)
 
 
 @pytest.fixture
 def records(face, tmp_path, monkeypatch):
     """Three images below the current folder: with two faces, with none, and with one."""
     monkeypatch.chdir(tmp_path)
-    small = replace(face, points=(face.points / 2 + (90, 0)).round(2))
+    small = replace(face, points=(face.points / 2 + (90, 0)).round(2), status="checked")
     made = [
         Record("scans/a/Cézanne (1).jpg", [face, small], 160, 120),
         Record("scans/b/empty.png", [], 160, 120),

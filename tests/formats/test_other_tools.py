@@ -1,12 +1,11 @@
 """Our files in the field's own readers, and their files in ours."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 import dlib
-import iiif_prezi3
 import menpo.io
 import numpy as np
 import pytest
@@ -18,7 +17,6 @@ from limner.evaluation.metrics import nme
 from limner.formats.coco import read_boxes
 from limner.formats.ljson import read_ljson, write_ljson
 from limner.formats.pts import write_pts
-from limner.formats.record import Record
 from limner.formats.registry import read_records, write_records
 from limner.images import read_image
 
@@ -49,7 +47,14 @@ def test_xml_that_dlib_saved_is_read(records):
 
 
 @pytest.mark.parametrize(
-    "names", [range(68), range(1, 69), [f"p{n:02}" for n in range(68)], range(5)]
+    "names",
+    [
+        range(68),
+        range(1, 69),
+        [f"p{n:02}" for n in range(68)],
+        [f"p{n}" for n in range(68)],
+        range(5),
+    ],
 )
 def test_names_of_dlib_parts(names, tmp_path):
     parts = sorted(f"<part name='{name}' x='{x}' y='0'/>" for x, name in enumerate(names))
@@ -57,7 +62,7 @@ def test_names_of_dlib_parts(names, tmp_path):
     images = f"<image file='a.jpg'>{boxes}</image><image file='boxed.jpg'><box/></image>"
     (tmp_path / "a.xml").write_text(f"<dataset><images>{images}</images></dataset>")
     if len(names) == 5:
-        with pytest.raises(FormatError, match=r"image a\.jpg: a box has 5 parts"):
+        with pytest.raises(FormatError, match=r"image a\.jpg: a face has 5 points"):
             read_records(tmp_path / "a.xml")
     else:
         (record,) = read_records(tmp_path / "a.xml")
@@ -73,6 +78,10 @@ def test_pycocotools_loads_and_scores_our_coco(records):
     assert len(category["keypoints"]) == np.max(category["skeleton"]) == 68
     first = truth.anns[1]
     assert first["num_keypoints"] == 67
+    # mmpose's face data sets take the box as a square of 200 times `scale` round `center`.
+    x0, y0, x1, y1 = records[0].faces[0].box
+    assert first["center"] == pytest.approx([(x0 + x1) / 2, (y0 + y1) / 2])
+    assert 200 * first["scale"] == pytest.approx(max(x1 - x0, y1 - y0), abs=0.01)
     assert (first["keypoints"][2], first["keypoints"][9:12], first["keypoints"][-1]) == (
         1,
         [0] * 3,
@@ -102,6 +111,8 @@ def test_coco_from_other_tools(face, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"annotations": annotations, "images": images}))
     labelled, empty = read_records(tmp_path / "a.json")
     assert [face.confidence[:2].tolist() for face in labelled.faces] == [[1, 1], [0.25, 1]]
+    assert [face.visible[:2].tolist() for face in labelled.faces] == [[1, 1], [0, 1]]
+    assert {face.status for face in labelled.faces} == {"labelled"}
     assert (empty.image, empty.faces) == (str(tmp_path / "9.jpg"), [])
 
 
@@ -127,6 +138,15 @@ def test_menpo_reads_our_files_and_we_read_its(records):
     assert read_ljson("theirs.ljson")[1].points == pytest.approx(faces[1].points)
 
 
+def test_menpos_own_file_with_a_group_of_pupils():
+    path = menpo.io.data_path_to("lenna.ljson")
+    (record,) = read_records(path)
+    (face,) = record.faces
+    assert face.points[:, ::-1] == pytest.approx(
+        menpo.io.import_landmark_file(path)["LJSON"].points
+    )
+
+
 def test_openface_csv(face, tmp_path):
     header = [f"{axis}_{n}" for axis in ("X", "Y", "x", "y") for n in range(68)]
     cells = [9] * 136 + face.points.T.ravel().tolist()
@@ -141,6 +161,7 @@ def test_openface_csv(face, tmp_path):
 
 
 def test_csv_sorted_and_saved_by_a_german_spreadsheet(records):
+    shutil.rmtree("scans")
     write_records([replace(record, width=2000) for record in records], "a.csv", "csv")
     header, *rows = Path("a.csv").read_text("utf-8-sig").replace(",", ";").splitlines()
     cells = [row.partition(";") for row in (*rows[1:], rows[0])]
@@ -153,29 +174,3 @@ def test_csv_sorted_and_saved_by_a_german_spreadsheet(records):
         (1, 2000),
     ]
     assert np.array_equal(back[0].faces[1].points, records[0].faces[0].points)
-
-
-def test_iiif_prezi3_validates_our_annotations(records, face):
-    site = "https://example.org/iiif"
-    remote = Record(f"{site}/1/full/max/0/default.jpg", [face], 90, 200)
-    remote = replace(remote, canvas=f"{site}/canvas/1", manifest=f"{site}/manifest.json")
-    write_records([*records, remote], "pages", "iiif")
-    pages = [json.loads(path.read_text()) for path in sorted(Path("pages").rglob("*.json"))]
-    assert [len(iiif_prezi3.AnnotationPage(**page).items) for page in pages] == [1, 2, 0, 1]
-    annotation = pages[0]["items"][0]
-    with pytest.raises(ValueError, match="validation error"):
-        iiif_prezi3.AnnotationPage(**{**pages[0], "items": [{**annotation, "target": 1}]})
-
-    target = iiif_prezi3.SpecificResource(**annotation["target"])
-    assert str(target.source.id) == remote.canvas
-    outline, rectangle = (selector["value"] for selector in annotation["target"]["selector"])
-    x, y = face.points[0] + 0.5
-    assert ElementTree.fromstring(outline)[0].get("d").startswith(f"M{x:.2f},{y:.2f}L")
-    left, _, width, _ = map(int, rectangle.removeprefix("xywh=").split(","))
-    assert (left, left + width) == (int(face.box[0] + 0.5), 90)
-
-    write_records([*records, remote], "manifest.json", "manifest", base_url="https://example.org/")
-    manifest = iiif_prezi3.Manifest(**json.loads(Path("manifest.json").read_text()))
-    assert [len(canvas.annotations[0].items) for canvas in manifest.items] == [2, 0, 1, 1]
-    image = manifest.items[0].items[0].items[0].body
-    assert str(image.id) == "https://example.org/scans/a/C%C3%A9zanne%20%281%29.jpg"

@@ -6,7 +6,7 @@ import pytest
 
 from limner.errors import FormatError
 from limner.face import Face
-from limner.formats.ljson import is_checked, read_ljson, write_ljson
+from limner.formats.ljson import read_ljson, write_ljson
 from limner.formats.pts import pts_text, read_pts, write_pts
 from limner.formats.registry import read_records
 from limner.formats.sidecar import ljson_path, read_sidecar
@@ -112,7 +112,7 @@ def test_ljson_2_has_y_first_and_null_for_missing(face, tmp_path):
     (read,) = read_ljson(tmp_path / "a.ljson")
     assert np.isnan(read.points[0]).all()
     assert np.array_equal(read.points[1:], face.points[1:])
-    assert not is_checked(tmp_path / "a.ljson")
+    assert read.status == "labelled"
 
 
 def test_ljson_3_keeps_its_order_when_sorted_and_passes_over_boxes(tmp_path):
@@ -122,7 +122,7 @@ def test_ljson_3_keeps_its_order_when_sorted_and_passes_over_boxes(tmp_path):
     content["groups"]["box"] = {"labels": [], "landmarks": {"points": [[0, 0]] * 4}}
     path.write_text(json.dumps(content, sort_keys=True))
     assert [face.points[0, 0] for face in read_ljson(path)] == list(range(11))
-    assert is_checked(path)
+    assert {face.status for face in read_ljson(path)} == {"checked"}
 
 
 def test_the_published_files_are_read(data):

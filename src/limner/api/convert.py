@@ -1,26 +1,34 @@
 """Converting landmarks between formats."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from limner.errors import FormatError, LimnerError, UsageError
-from limner.files import StrPath, refuse_overwriting
+from limner.errors import FormatError, UsageError
+from limner.files import StrPath
+from limner.formats import FormatName
 from limner.formats.folder import common_root, label_files
 from limner.formats.iiif import DEFAULT_BASE_URL
 from limner.formats.names import is_url
 from limner.formats.record import Record
 from limner.formats.registry import (
-    FORMATS,
-    check_format,
+    Format,
+    LabelSource,
+    choose_format,
+    exported_files,
+    fill_folder,
     format_named_by,
     format_of,
     read_records,
-    sized,
-    write_records,
+    read_unfitted,
+    write_file,
 )
 from limner.images import IMAGE_SUFFIXES
+from limner.outputs import Outputs
 from limner.progress import track
+
+# Other programs go by these, and would misread a file of another format.
+_TELLING_SUFFIXES = (".xlsx", ".xls", ".ods", ".tsv", ".pts", ".ljson", *IMAGE_SUFFIXES)
 
 
 @dataclass
@@ -30,6 +38,7 @@ class Conversion:
     Attributes:
         failed: images that have an error instead of faces; only JSON Lines and CSV list them.
         absent: images that were not found on this machine. Their faces are written all the same.
+        mismatches: a line for each row of the metadata without an image, or image without a row.
     """
 
     format: str
@@ -37,14 +46,16 @@ class Conversion:
     faces: int = 0
     failed: int = 0
     absent: int = 0
+    mismatches: list[str] = field(default_factory=list)
 
 
 def convert(
     source: StrPath,
     output: StrPath,
-    format: str | None = None,
+    format: FormatName | None = None,
     *,
     images: StrPath | None = None,
+    metadata: StrPath | None = None,
     origin: int = 1,
     force: bool = False,
     base_url: str = DEFAULT_BASE_URL,
@@ -54,31 +65,40 @@ def convert(
     Args:
         source: a label file, or a folder of `.pts`, `.ljson` or IIIF annotation files.
         output: a file; for "pts", "ljson" and "iiif", a folder.
-        format: "jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif" or "manifest"; by default,
-            the one that the output's suffix names.
+        format: by default, the one that the output's suffix names.
         images: the folder of the images, if the labels lie elsewhere.
+        metadata: a table with a row for each image, whose cells go with its faces.
         origin: the coordinate of the first pixel in `.pts` files that are read.
-        force: replace files that exist.
+        force: replace files that limner did not write, or that were edited.
         base_url: for IIIF, the address at which the current folder is served.
     """
     source, output = Path(source), Path(output)
-    format = format or format_named_by(output)
-    if format is None:
-        raise UsageError(f"choose a format for {output}: one of {', '.join(FORMATS)}")
-    _check(source, output, format, force)
+    chosen = choose_format(output, format)
+    _check(source, output, chosen)
     if origin not in (0, 1):
         raise UsageError(f"origin is 0 or 1, not {origin}")
     if images is not None and not Path(images).is_dir():
         raise UsageError(f"{images}: no such folder")
     if not is_url(base_url):
         raise UsageError(f"the base URL must start with http:// or https://, not {base_url}")
-    done = Conversion(format)
+    inputs = [source, *exported_files(source), *filter(None, [metadata])]
+    outputs = Outputs(force=force, inputs=inputs)
+    done = Conversion(chosen.name)
+    if not chosen.folder:
+        outputs.check(output)
+    rows: dict[str, dict[str, str]] = {}
+    if metadata is not None:
+        from limner.collection.works import described_images
+
+        named = read_unfitted(LabelSource(source, Path(images) if images else None, origin))
+        rows, done.mismatches = described_images([*{r.image: None for r in named}], metadata)
 
     def records() -> Iterator[Record]:
-        return read_records(source, origin=origin, images=images)
+        for record in read_records(source, origin=origin, images=images):
+            yield replace(record, metadata={**record.metadata, **rows.get(record.image, {})})
 
     def counted() -> Iterator[Record]:
-        for record in track(map(sized, records()), "Converting"):
+        for record in track(records(), "Converting"):
             done.images += 1
             done.faces += len(record.faces)
             done.failed += record.error is not None
@@ -87,13 +107,15 @@ def convert(
         if not done.images:
             raise FormatError(f"{source} holds no landmarks")
 
-    root = None
-    if FORMATS[format].folder:
+    if chosen.folder:
         root = common_root(records())  # also finds any fault before a file is written
         given = Path(images or source)
         if root and given.is_dir() and root.is_relative_to(given.absolute()):
             root = given
-    write_records(counted(), output, format, root=root, force=force, base_url=base_url)
+        fill_folder(counted(), output, chosen.name, root, base_url, outputs, outputs.write)
+    else:
+        with outputs.writing(output) as path:
+            write_file(counted(), path, chosen.name, address=str(output), base_url=base_url)
     return done
 
 
@@ -104,23 +126,20 @@ def _is_there(image: str) -> bool:
         return False
 
 
-def _check(source: Path, output: Path, format: str, force: bool) -> None:
+def _check(source: Path, output: Path, format: Format) -> None:
     if not source.exists():
         raise UsageError(f"{source}: no such file or folder")
-    if check_format(format).folder:
+    suffix = output.suffix.lower()
+    if format.folder:
         if output.is_file() or (format_named_by(output) and not output.exists()):
-            raise UsageError(f"{output} names a file, and {format} is written to a folder")
+            raise UsageError(f"{output} names a file, and {format.name} is written to a folder")
         # Beside the input, files of its own format would take its place.
         home, files = (
             (source, label_files(source)) if source.is_dir() else (source.parent, [source])
         )
-        if output.exists() and output.samefile(home) and format in map(format_of, files):
+        if output.exists() and output.samefile(home) and format.name in map(format_of, files):
             raise UsageError(f"{output} holds the input's own files: choose another folder")
-        return
-    if output.is_dir():
-        raise UsageError(f"{output} is a folder, and the {format} format is written to one file")
-    if output.suffix.lower() in (".xlsx", ".tsv", ".pts", ".ljson", *IMAGE_SUFFIXES):
-        raise UsageError(f"{output} is no name for a {format} file")
-    refuse_overwriting(output, [source])
-    if output.exists() and not force:
-        raise LimnerError(f"{output} exists: --force replaces it")
+    elif output.is_dir():
+        raise UsageError(f"{output} is a folder, and {format.name} is written to one file")
+    elif suffix in _TELLING_SUFFIXES and suffix not in format.suffixes:
+        raise UsageError(f"{output} is no name for a {format.name} file")

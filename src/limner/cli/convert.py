@@ -1,13 +1,12 @@
 """`limner convert`."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Format = StrEnum("Format", ["jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif", "manifest"])
+from limner.cli._shared import Force, Metadata, say
+from limner.formats import FormatName
 
 
 def command(
@@ -21,13 +20,14 @@ def command(
         Path, typer.Option("--output", "-o", help="A file; for pts, ljson and iiif, a folder.")
     ],
     format: Annotated[
-        Format | None,
+        FormatName | None,
         typer.Option(case_sensitive=False, help="By default, what the output's suffix says."),
     ] = None,
     images: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where the images are, if not beside the labels."),
     ] = None,
+    metadata: Metadata = None,
     origin: Annotated[
         int, typer.Option(min=0, max=1, help="The first pixel's coordinate in the .pts files read.")
     ] = 1,
@@ -35,24 +35,27 @@ def command(
         str | None,
         typer.Option(metavar="URL", help="For IIIF: the address that serves the current folder."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+    force: Force = False,
 ) -> None:
-    """Convert landmarks between JSON Lines, CSV, pts, LJSON, COCO, dlib XML and IIIF."""
+    """Convert landmarks between JSON Lines, tables, pts, LJSON, COCO, dlib XML and IIIF."""
     from limner.api.convert import convert
     from limner.formats.iiif import DEFAULT_BASE_URL
 
     done = convert(
         source,
         output,
-        format and format.value,
+        format,
         images=images,
+        metadata=metadata,
         origin=origin,
         force=force,
         base_url=base_url or DEFAULT_BASE_URL,
     )
-    lines = [f"Wrote {output} ({done.format}): faces {done.faces}, images {done.images}."]
+    lines = [*done.mismatches]
+    lines.append(f"Wrote {output} ({done.format}): faces {done.faces}, images {done.images}.")
     if done.failed:
         lines.append(f"Images with an error instead of faces: {done.failed}.")
     if done.absent:
         lines.append(f"Images not found: {done.absent}. --images DIR says where they are.")
-    print(*lines, sep="\n", file=sys.stderr)
+    for line in lines:
+        say(line)

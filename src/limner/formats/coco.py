@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -12,20 +13,22 @@ import numpy as np
 
 from limner.face import Box, Face
 from limner.files import StrPath
-from limner.formats.ljson import EDGES
 from limner.formats.names import locate
-from limner.formats.parsing import make_face, reading
-from limner.formats.plain import DECIMALS, dumps, face_fields, image_fields, record_from
+from limner.formats.numbering import Numbering
+from limner.formats.parsing import DECIMALS, make_face, reading
+from limner.formats.plain import dumps, face_fields, image_fields, record_from
 from limner.formats.record import Record
-from limner.markup import FEATURES, N_POINTS
+from limner.markup import EDGES, FEATURES, N_POINTS, indices
 
 _UNLABELLED, _HIDDEN, _VISIBLE = 0, 1, 2
-_VISIBLE_FROM = 0.5
+_HIDDEN_CONFIDENCE = 0.25
+# mmpose gives a box by its centre, and by its longer side in units of this many pixels.
+_MMPOSE_UNIT = 200
 _CATEGORY = {
     "id": 1,
     "name": "face",
     "supercategory": "person",
-    "keypoints": [f"{name}_{i}" for name, part in FEATURES.items() for i in range(N_POINTS)[part]],
+    "keypoints": [f"{name}_{i}" for name, part in FEATURES.items() for i in indices(part)],
     "skeleton": [[start + 1, end + 1] for start, end in EDGES],
 }
 
@@ -61,16 +64,45 @@ def read_coco(path: Path) -> Iterator[Record]:
     with reading(path):
         content = json.loads(path.read_bytes(), object_hook=_packed)
         images = _by_image(content)
+        categories = {str(each.get("id")): each for each in content.get("categories") or ()}
+
+    @cache
+    def numbering(category: str) -> tuple[list[str], Numbering | None]:
+        names = list(map(str, categories.get(category, {}).get("keypoints") or ()))
+        return names, Numbering(names) if names else None
+
+    def face(annotation: dict[str, Any]) -> Face | None:
+        # COCO-WholeBody keeps the face's 68 points apart from the body's.
+        values = annotation.get("face_kpts", annotation.get("keypoints", np.empty(0)))
+        if values.size % 3:
+            raise ValueError(f"keypoints are x, y and v for each point, not {values.size} numbers")
+        triples = values.reshape(-1, 3)
+        triples[triples[:, 2] <= _UNLABELLED, :2] = np.nan
+        if _crowd(annotation) or np.isnan(triples[:, 0]).all():
+            return None
+        if "face_kpts" not in annotation:
+            names, order = numbering(str(annotation.get("category_id")))
+            triples = order.arranged(names, triples) if order else triples
+        return _face(triples, annotation)
+
     records = []
     for image, annotations in images:
         with reading(f"{path}, image {image.get('file_name', image['id'])}"):
-            faces = [face for each in annotations if not _crowd(each) and (face := _face(each))]
+            faces = list(filter(None, map(face, annotations)))
             if faces or not annotations:
                 records.append(record_from({**image, "image": image["file_name"]}, faces))
     with reading(path):
         if content.get("annotations") and not any(record.faces for record in records):
             raise ValueError("it has boxes, but no keypoints")
     return iter(records)
+
+
+def image_folders(path: Path) -> list[str]:
+    """Where COCO and CVAT keep the images of `annotations/person_keypoints_SUBSET.json`."""
+    words = path.stem.split("_")
+    subsets = ["_".join(words[start:]) for start in range(len(words))]
+    places = [f"{top}{subset}" for subset in (*subsets, "default") for top in ("images/", "")]
+    return [p for p in places if any((path.parent / up / p).is_dir() for up in (".", ".."))]
 
 
 def _packed(fields: dict[str, Any]) -> dict[str, Any]:
@@ -98,22 +130,25 @@ def _crowd(annotation: dict[str, Any]) -> bool:
     return bool(float(annotation.get("iscrowd") or 0))
 
 
-def _face(annotation: dict[str, Any]) -> Face | None:
-    # COCO-WholeBody keeps the face's 68 points apart from the body's.
-    values = annotation.get("face_kpts", annotation.get("keypoints", np.empty(0)))
-    if values.size % 3:
-        raise ValueError(f"keypoints are x, y and v for each point, not {values.size} numbers")
-    triples = values.reshape(-1, 3)
-    labelled = triples[:, 2] > _UNLABELLED
-    if not labelled.any():
-        return None
-    confidence = annotation.get("confidence", np.empty(0))
-    if confidence.shape != (N_POINTS,):
-        # Only where others are visible: COCO-WholeBody gives every point a 1.
-        hidden = (triples[:, 2] == _HIDDEN) & (triples[:, 2] == _VISIBLE).any()
-        confidence = np.where(hidden, _VISIBLE_FROM / 2, 1)
-    points = np.where(labelled[:, None], triples[:, :2], np.nan)
-    return make_face(points, confidence, annotation.get("score"))
+def _face(triples: np.ndarray, annotation: dict[str, Any]) -> Face:
+    points, hidden = triples[:, :2], triples[:, 2] == _HIDDEN
+    score, confidence = annotation.get("score"), annotation.get("confidence", np.empty(0))
+    if confidence.shape == (N_POINTS,):
+        # Our own; before it had a status, its v told of confidence, not of what is in view.
+        status, checksum = annotation.get("status"), annotation.get("checksum")
+        visible = ~hidden if status else None
+        return make_face(
+            points, confidence, score, visible=visible, status=status, checksum=checksum
+        )
+    # A file tells what is hidden only if it uses both values: COCO-WholeBody gives every point a 1.
+    hidden &= (triples[:, 2] == _VISIBLE).any()
+    return make_face(
+        points,
+        np.where(hidden, _HIDDEN_CONFIDENCE, 1),
+        score,
+        visible=~hidden if hidden.any() else None,
+        status="labelled" if score is None or float(score) >= 1 else "detected",
+    )
 
 
 def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
@@ -124,6 +159,7 @@ def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
     with tempfile.TemporaryFile("w+", dir=folder) as waiting:
         for number, record in enumerate((r for r in records if r.error is None), 1):
             fields = image_fields(record)
+            fields.pop("iiif", None)
             image = {"id": number, "file_name": fields.pop("image"), **fields}
             file.write("," * (number > 1) + "\n" + dumps(image))
             for face in record.faces:
@@ -139,15 +175,16 @@ def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
 def _annotation(face: Face) -> dict[str, Any]:
     fields = face_fields(face)
     keypoints: list[float] = []
-    for (x, y), confidence in zip(fields["points"], fields["confidence"], strict=True):
-        seen = _VISIBLE if confidence >= _VISIBLE_FROM else _HIDDEN
-        keypoints += (0, 0, _UNLABELLED) if x is None else (x, y, seen)
+    for (x, y), visible in zip(fields["points"], fields.pop("visible"), strict=True):
+        keypoints += (0, 0, _UNLABELLED) if x is None else (x, y, _VISIBLE if visible else _HIDDEN)
     x0, y0, x1, y1 = fields.pop("box")
     return {
         "category_id": _CATEGORY["id"],
         "iscrowd": 0,
         "bbox": [x0, y0, round(x1 - x0, DECIMALS), round(y1 - y0, DECIMALS)],
         "area": round((x1 - x0) * (y1 - y0), 1),
+        "center": [round((x0 + x1) / 2, DECIMALS), round((y0 + y1) / 2, DECIMALS)],
+        "scale": round(max(x1 - x0, y1 - y0) / _MMPOSE_UNIT, 6),
         "num_keypoints": sum(x is not None for x, _ in fields.pop("points")),
         "keypoints": keypoints,
         **fields,

@@ -1,22 +1,29 @@
-"""dlib's imglab XML: whole pixels, and parts named `00` to `67`."""
+"""dlib's imglab XML: whole pixels of the image as stored, and parts named `00` to `67`."""
 
 import io
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from sys import intern
+from typing import Any, TextIO
 from xml.etree import ElementTree
 
 import numpy as np
 
 from limner.errors import FormatError
-from limner.face import Face, bounding_box
+from limner.face import Face
+from limner.files import printable
+from limner.formats.frames import as_stored
+from limner.formats.numbering import Numbering
 from limner.formats.parsing import make_face, read_text, reading
-from limner.formats.plain import DECIMALS, image_fields, record_from
+from limner.formats.plain import face_fields, image_fields, record_from, stored_from
 from limner.formats.record import Record
-from limner.markup import N_POINTS
 
+# imglab keeps a file's name and comment. Our files without the comment are on the image as shown.
+_NAME, _COMMENT = "limner", "Version 2: points lie on the pixels as stored, before any EXIF turn"
+_PREFIX = "metadata_"
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|apos|quot|#\d+|#x[\da-fA-F]+);)")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = str.maketrans(
@@ -34,78 +41,106 @@ _ESCAPES = str.maketrans(
 
 def read_dlib(path: Path) -> Iterator[Record]:
     """The images and their faces. An image whose boxes all lack parts is not labelled."""
-    records, has_boxes = [], False
     with reading(path):
         # imglab declares Latin-1 whatever it writes, and escapes nothing.
         text = _BARE_AMPERSAND.sub("&amp;", read_text(path).lstrip())
-    try:
-        elements = ElementTree.iterparse(io.StringIO(text))
-        for _, element in elements:
+    images, has_boxes = [], False
+    with reading_xml(path):
+        for _, element in ElementTree.iterparse(io.StringIO(text)):
             if element.tag == "image":
                 with reading(f"{path}, image {element.get('file', 'without a file')}"):
                     boxes = element.findall("box")
-                    faces = [_face(box) for box in boxes if len(box.findall("part")) and _used(box)]
-                    fields = {**element.attrib, "image": element.attrib["file"]}
-                    if faces or not boxes:
-                        records.append(record_from(fields, faces))
-                    has_boxes |= bool(boxes)
+                    parts = [_parts(box) for box in boxes if _has_face(box)]
+                    if parts or not boxes:
+                        images.append((element.attrib["file"], dict(element.attrib), parts))
+                has_boxes |= bool(boxes)
                 element.clear()
-    except ElementTree.ParseError as error:
-        raise FormatError(f"{path}: not valid XML: {error}") from error
     if element.tag != "dataset":
-        raise FormatError(f"{path}: not dlib's XML, which is a <dataset> of <images>")
-    if has_boxes and not any(record.faces for record in records):
+        raise FormatError(f"{path}: its <{element.tag}> is neither dlib's XML nor CVAT's")
+    names = sorted({name for *_, parts in images for _, own, _ in parts for name in own})
+    if has_boxes and not names:
         raise FormatError(f"{path}: it has boxes, but none with parts")
+    is_shown = element.findtext("name") == _NAME and element.findtext("comment") != _COMMENT
+    records, numbering = [], None
+    for image, fields, parts in images:
+        with reading(f"{path}, image {image}"):
+            faces = []
+            for box, own, rows in parts:
+                numbering = numbering or Numbering(names)
+                faces.append(_face(box, numbering.arranged(own, rows)))
+            row = {k.removeprefix(_PREFIX): v for k, v in fields.items() if k.startswith(_PREFIX)}
+            known = {**fields, "image": image, "metadata": row}
+            record = record_from(known, faces) if is_shown else stored_from(known, image, faces)
+            records.append(record)
     return iter(records)
 
 
-def _used(box: ElementTree.Element) -> bool:
-    return box.get("ignore", "0") in ("0", "false")
+@contextmanager
+def reading_xml(path: Path) -> Iterator[None]:
+    """Report XML that is not well formed as a FormatError."""
+    try:
+        yield
+    except ElementTree.ParseError as error:
+        raise FormatError(f"{path}: not valid XML: {error}") from error
 
 
-def _face(box: ElementTree.Element) -> Face:
-    found = box.findall("part")
-    parts = {part.attrib["name"].strip(): (part.attrib["x"], part.attrib["y"]) for part in found}
-    if all(name.isdecimal() for name in parts):
-        indices = [int(name) for name in parts]
-        if min(indices) > 0 and max(indices) == N_POINTS:
-            indices = [index - 1 for index in indices]
-    else:  # dlib orders parts by name; only a full set can be placed so
-        order = sorted(parts)
-        indices = [order.index(name) if len(parts) == N_POINTS else N_POINTS for name in parts]
-    # A few parts are another markup, such as dlib's five points, not 68 with gaps.
-    another_markup = len(parts) < N_POINTS // 2 and max(indices) == len(parts) - 1
-    if another_markup or max(indices) >= N_POINTS or len(set(indices)) < len(found):
-        raise ValueError(f"a box has {len(found)} parts; limner needs {N_POINTS}, named 00 to 67")
-    points = np.full((N_POINTS, 2), np.nan)
-    points[indices] = np.array(list(parts.values()), float)
-    return make_face(points, score=box.get("detection_score"))
+def _has_face(box: ElementTree.Element) -> bool:
+    return box.find("part") is not None and box.get("ignore", "0") in ("0", "false")
 
 
-def write_dlib(records: Iterable[Record], file: TextIO) -> None:
-    """Write the images that could be read."""
-    file.write('<?xml version="1.0" encoding="UTF-8"?>\n<dataset>\n<name>limner</name>\n<images>\n')
-    for record in records:
-        if record.error is not None:
-            continue
-        fields = image_fields(record)
-        fields = {"file": fields.pop("image"), **fields}
-        attributes = " ".join(f'{k}="{str(v).translate(_ESCAPES)}"' for k, v in fields.items())
+def _parts(box: ElementTree.Element) -> tuple[dict[str, str], list[str], np.ndarray]:
+    """A box's attributes, its parts' names, and their x, y, confidence and visibility."""
+    parts = [part.attrib for part in box.findall("part")]
+    rows = [(p["x"], p["y"], p.get("confidence", 1), p.get("visible", "nan")) for p in parts]
+    return dict(box.attrib), [intern(part["name"].strip()) for part in parts], np.array(rows, float)
+
+
+def _face(box: dict[str, str], rows: np.ndarray) -> Face:
+    confidence, visible = rows[:, 2:].T
+    return make_face(
+        rows[:, :2],
+        np.where(np.isnan(confidence), 1, confidence),
+        box.get("detection_score"),
+        visible=None if np.isnan(visible).all() else visible != 0,
+        status=box.get("status"),
+        checksum=box.get("checksum"),
+    )
+
+
+def write_dlib(records: Iterable[Record], file: TextIO, name: Callable[[str], str]) -> None:
+    """Write the images that could be read, each under its `name`."""
+    file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<dataset>\n<name>{_NAME}</name>\n')
+    file.write(f"<comment>{_COMMENT}</comment>\n<images>\n")
+    for record in (as_stored(each) for each in records if each.error is None):
+        fields = {**image_fields(record), "image": None, "metadata": None, "iiif": None}
+        fields["orientation"] = None if record.orientation == 1 else record.orientation
+        for column, cell in record.metadata.items():
+            fields[_PREFIX + re.sub(r"\W", "_", column, flags=re.ASCII)] = _NOT_IN_XML.sub(
+                " ", cell
+            )
+        attributes = _attributes({"file": printable(name(record.image)), **fields})
         if _NOT_IN_XML.search(attributes):
             raise FormatError(f"XML cannot hold the name {record.image!r}: rename the file")
         file.write(f"  <image {attributes}>\n{''.join(map(_box, record.faces))}  </image>\n")
     file.write("</images>\n</dataset>\n")
 
 
+def _attributes(fields: dict[str, Any]) -> str:
+    given = ((name, str(value)) for name, value in fields.items() if value is not None)
+    return " ".join(f'{name}="{value.translate(_ESCAPES)}"' for name, value in given)
+
+
 def _box(face: Face) -> str:
-    points = np.rint(face.points) + 0.0
-    left, top, right, bottom = map(int, bounding_box(points))
+    fields = face_fields(replace(face, points=np.rint(face.points)))
+    left, top, right, bottom = map(int, fields["box"])
+    box = {"top": top, "left": left, "width": right - left + 1, "height": bottom - top + 1}
+    marks = {name: fields.get(name) for name in ("turn", "nod", "tilt", "status", "checksum")}
+    each = zip(fields["points"], fields["confidence"], fields["visible"], strict=True)
     parts = "".join(
-        f'      <part name="{index:02}" x="{x:.0f}" y="{y:.0f}"/>\n'
-        for index, (x, y) in enumerate(points.tolist())
-        if not math.isnan(x)
+        f'      <part name="{index:02}" x="{x:.0f}" y="{y:.0f}"'
+        f' confidence="{confidence}" visible="{visible:d}"/>\n'
+        for index, ((x, y), confidence, visible) in enumerate(each)
+        if x is not None
     )
-    return (
-        f'    <box top="{top}" left="{left}" width="{right - left + 1}" height="{bottom - top + 1}"'
-        f' detection_score="{face.score:.{DECIMALS}f}">\n{parts}    </box>\n'
-    )
+    attributes = _attributes({**box, "detection_score": fields["score"], **marks})
+    return f"    <box {attributes}>\n{parts}    </box>\n"

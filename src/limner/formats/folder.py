@@ -2,32 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
-from limner.errors import LimnerError, UsageError
-from limner.files import absolute, write_atomically
-from limner.formats.iiif import DEFAULT_BASE_URL, page_text
-from limner.formats.ljson import ljson_text
+from limner.errors import UsageError
+from limner.files import absolute
 from limner.formats.names import is_url, url_slug
 from limner.formats.plain import dumps
-from limner.formats.pts import pts_text
+from limner.formats.pts import notes_path
 from limner.formats.record import Record
-from limner.formats.sidecar import own_stem, paged, pts_files, pts_name
+from limner.formats.sidecar import own_stem, paged, pts_files
+from limner.outputs import Outputs, mirrored_names
 
-
-def record_files(
-    record: Record, stem: Path, format: str, *, base_url: str = DEFAULT_BASE_URL
-) -> dict[Path, str]:
-    """The path and content of each of a record's files; `stem` gains page, number and suffix."""
-    name = paged(str(stem), record.page)
-    if record.error is not None:
-        return {}
-    if format == "pts":
-        return {Path(pts_name(name, n)): pts_text(face) for n, face in enumerate(record.faces, 1)}
-    if format == "ljson":
-        return {Path(f"{name}.ljson"): ljson_text(record.faces, checked=record.checked)}
-    return {Path(f"{name}.json"): page_text(record, base_url)}
+Files = dict[Path, str]
 
 
 def label_files(folder: Path) -> Iterator[Path]:
@@ -51,33 +39,47 @@ def common_root(records: Iterable[Record]) -> Path | None:
 def write_folder(
     records: Iterable[Record],
     folder: Path,
-    format: str,
+    files_of: Callable[[Record, Path], Files],
     *,
     root: Path | None,
-    force: bool,
-    base_url: str,
+    numbered: bool,
+    outputs: Outputs,
+    write: Callable[[Path, str], None],
 ) -> None:
-    """Write each image's files, at the place below `folder` that the image has below `root`."""
+    """Write each image's files, at the place below `folder` that the image has below `root`.
+
+    Args:
+        numbered: each face has a `.pts` file, so those of faces that have gone must go too.
+        outputs: says what may be replaced.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     root = root and absolute(root)
     taken: set[str] = set()
     for record in records:
         if record.error is not None:
             continue
-        for name in _names(record, root, len(record.faces) * (format == "pts")):
-            files = record_files(record, folder / name, format, base_url=base_url)
+        for name in _names(record, root, len(record.faces) * numbered):
+            files = files_of(record, folder / name)
             # Some file systems do not tell cases apart.
             if taken.isdisjoint(claims := [str(path).casefold() for path in files]):
                 break
         else:
             raise UsageError(f"{record.image} is listed twice: which faces are meant?")
-        stale = []
-        if format == "pts":
+        stem, stale = paged(str(folder / name), record.page), []
+        if numbered:
             source = paged(str(Path(record.image).with_name(name.name)), record.page)
-            old = pts_files(paged(str(folder / name), record.page), source)
+            old = pts_files(stem, source)
             stale = [p for p in old if p not in files and str(p).casefold() not in taken]
         taken.update(claims)
-        _replace(files, stale, force)
+        new = {path: text for path, text in files.items() if not _holds(path, text)}
+        outputs.check(*(path for path in (*new, *stale) if path != notes_path(stem)))
+        if numbered and (new or stale):
+            stale.append(notes_path(stem))
+        for path in stale:
+            path.unlink(missing_ok=True)
+        for path, text in files.items():
+            if path in new or path in stale:
+                write(path, text)
 
 
 def _names(record: Record, root: Path | None, pts_count: int) -> list[Path]:
@@ -85,17 +87,9 @@ def _names(record: Record, root: Path | None, pts_count: int) -> list[Path]:
     if is_url(record.image):
         mark = hashlib.sha256(dumps([record.image, record.canvas]).encode()).hexdigest()[:12]
         return [Path(f"{url_slug(record.image)}-{mark}")]
-    image = absolute(record.image)
-    place = image.parent.relative_to(root if root and root in image.parents else image.anchor)
-    return [place / own_stem(image, pts_count), place / image.name]
+    _, whole = islice(mirrored_names(record.image, root), 2)
+    return [whole.with_name(own_stem(absolute(record.image), pts_count)), whole]
 
 
-def _replace(files: dict[Path, str], stale: list[Path], force: bool) -> None:
-    old = {path: path.read_bytes() for path in (*files, *stale) if path.exists()}
-    new = {path: text for path, text in files.items() if old.get(path) != text.encode()}
-    if not force and (lost := [path for path in (*new, *stale) if path in old]):
-        raise LimnerError(f"{lost[0]} exists and differs: --force replaces it")
-    for path, text in new.items():
-        write_atomically(path, text)
-    for path in stale:
-        path.unlink()
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -23,21 +24,29 @@ def url_slug(url: str) -> str:
 
 
 def locate(name: str, *folders: Path) -> str:
-    """The path of a named image: in the first folder that has it, else in the very first.
-
-    A label file may come from another system, whose slashes and accents differ.
-    """
+    """The path of a named image: in the first folder that has it, else in the very first."""
     if is_url(name):
         return name
+    return find(name, *folders) or os.path.normpath(_joined(folders[0], name))
+
+
+def find(name: str, *folders: Path) -> str | None:
+    r"""The path of a named image, in the first folder that has it.
+
+    A label file may come from another system, whose slashes and accents differ. In a table or in
+    XML, a byte that is not text is spelt `\xe9`.
+    """
     forward = name.replace("\\", "/")
-    spellings = (name, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD")))
-    for spelling in dict.fromkeys(spellings):
-        for folder in folders:
+    raw = re.sub(r"\\x([89a-f][\da-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), name)
+    spellings = (name, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD")), raw)
+    for folder in folders:
+        for spelling in dict.fromkeys(spellings):
             path = _joined(folder, spelling)
-            if "\0" not in path and os.access(path, os.F_OK):
-                tidy = os.path.normpath(path)  # after a link, ".." leads elsewhere
-                return tidy if tidy == path or _same(tidy, path) else path
-    return os.path.normpath(_joined(folders[0], name))
+            with suppress(ValueError):  # a name that no file can have
+                if os.access(path, os.F_OK):
+                    tidy = os.path.normpath(path)  # after a link, ".." leads elsewhere
+                    return tidy if tidy == path or _same(tidy, path) else path
+    return None
 
 
 def relative_name(image: str, folder: Path) -> str:

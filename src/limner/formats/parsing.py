@@ -1,8 +1,10 @@
 """What the readers share: text, numbers, checked faces, and errors that name their place."""
 
 import json
+import logging
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +15,16 @@ import numpy as np
 from limner.errors import FormatError
 from limner.face import Face
 from limner.files import StrPath
+from limner.formats.numbering import WFLW_POINTS, from_wflw
 from limner.markup import N_POINTS
 
 # What spreadsheets save in: Unicode, or the code page of the desktop's language.
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
-    "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gb18030", "cp949",
+    "cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932", "gb18030", "cp949", "big5",
 )  # fmt: skip
+_ACCENTED_WORD = re.compile(r"[A-Za-z ]{0,20}[^\0-\x7f]\w{0,20}")
+DECIMALS = 3
 _FARTHEST = 1e7
 _NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "null", "none"})
 # A mark is the decimal one if it could not be a mark between thousands.
@@ -47,12 +52,20 @@ def reading(place: object) -> Iterator[None]:
 
 
 def read_text(path: StrPath) -> str:
-    """The text of a file that does not say, or says wrongly, what its encoding is."""
+    """The text of a file that does not say what its encoding is. A guess is logged as a warning."""
     import chardet
 
     data = Path(path).read_bytes()
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return data.decode(found["encoding"] or "utf-8")
+    encoding = found["encoding"] or "utf-8"
+    # limner 0.1 wrote the bytes of a file's name as they were, after the mark of UTF-8.
+    text = data.decode(encoding, "surrogateescape" if encoding.upper() == "UTF-8-SIG" else "strict")
+    if not encoding.upper().startswith("UTF") and (word := _ACCENTED_WORD.search(text)):
+        logging.getLogger("limner").warning(
+            '%s is not Unicode, and was read as %s, which gives "%s". '
+            "If that is wrong, save the file as UTF-8.", path, encoding, word[0],
+        )  # fmt: skip
+    return text
 
 
 def parse_numbers(cells: Sequence[str]) -> np.ndarray:
@@ -75,12 +88,38 @@ def parse_numbers(cells: Sequence[str]) -> np.ndarray:
     return numbers
 
 
-def make_face(points: Any, confidence: Any = None, score: Any = None) -> Face:
-    """A face from a file's values, checked. A point without both coordinates is missing."""
+def checksum_of(points: np.ndarray) -> int:
+    """A number that changes when one of the points, as a file gives them, is moved."""
+    steps = np.rint(np.asarray(points, float) * 10**DECIMALS)
+    return zlib.crc32(np.where(np.isnan(steps), -(2**40), steps).astype("<i8", "C")) % 10**6
+
+
+def make_face(
+    points: Any,
+    confidence: Any = None,
+    score: Any = None,
+    *,
+    visible: Any = None,
+    status: Any = None,
+    checksum: Any = None,
+) -> Face:
+    """A face from a file's values, checked. A point without both coordinates is missing.
+
+    Args:
+        points: the 68, or WFLW's 98.
+        checksum: of the points that were detected; if they are others now, a person moved them.
+    """
     points = np.array(points, float)
+    if points.shape == (WFLW_POINTS, 2):
+        points = from_wflw(points)
+        confidence = confidence if confidence is None else from_wflw(np.array(confidence, float))
+        visible = visible if visible is None else from_wflw(np.logical_not(visible) * 1.0) == 0
     if points.shape != (N_POINTS, 2):
         has = f"{len(points)} points" if points.shape[1:] == (2,) else f"shape {points.shape}"
-        raise ValueError(f"a face has {has}; limner needs the {N_POINTS} iBUG points in 2D")
+        raise ValueError(
+            f"a face has {has}; limner needs the {N_POINTS} iBUG points in 2D, "
+            f"or WFLW's {WFLW_POINTS}"
+        )
     if not np.abs(points).max() < _FARTHEST:
         missing = np.isnan(points).any(axis=1)
         points[missing] = np.nan
@@ -93,7 +132,11 @@ def make_face(points: Any, confidence: Any = None, score: Any = None) -> Face:
         raise ValueError(f"confidence must be {N_POINTS} numbers from 0 to 1")
     # Other tools' scores are not always probabilities.
     score = 1.0 if score is None or np.isnan(float(score)) else min(max(float(score), 0.0), 1.0)
-    return Face(points, confidence, score)
+    if status == "detected" and checksum is not None and whole(checksum) != checksum_of(points):
+        status = "labelled"
+    elif status is None and 1 in confidence and confidence.min() < 1:
+        status = "labelled"  # Files without a status give a 1 only to a point that a person placed.
+    return Face(points, confidence, score, visible, status)
 
 
 def whole(value: Any) -> int | None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from limner.face import Face
+from limner.notebook import faces_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,7 @@ class Record:
         canvas, manifest: the ids of the IIIF canvas and its manifest.
         checked: a person has marked the faces as right.
         metadata: the work's "title", "artist" and any other columns of a catalogue.
+        iiif: the canvas as its manifest describes it, from which another manifest can be made.
     """
 
     image: str
@@ -31,3 +34,27 @@ class Record:
     manifest: str | None = None
     checked: bool = False
     metadata: Mapping[str, str] = field(default_factory=dict)
+    iiif: dict[str, Any] | None = field(default=None, repr=False)
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """`(width, height)`, if both are known."""
+        return (self.width, self.height) if self.width and self.height else None
+
+    def _repr_html_(self) -> str:
+        return faces_html(self.faces, self.image, self.page or 0, caption=self.error)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRecord(Record):
+    """A record in a file of dlib's or menpo's, which pass over an image's EXIF orientation.
+
+    Its points and size are those of the pixels as stored. `frames.fitted` makes it a plain record.
+
+    Attributes:
+        orientation: the image's when the file was written, if the file says.
+        made_for: the name that the image had then, if the file says.
+    """
+
+    orientation: int = 1
+    made_for: str | None = None

@@ -1,0 +1,69 @@
+"""Which file a label file means by an image's name."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from limner.formats.frames import same_picture, size_of
+from limner.formats.names import find, is_url, locate
+from limner.formats.record import Record
+
+
+def located(
+    record: Record,
+    labels: Path,
+    images: Path | None,
+    *,
+    subfolders: Sequence[str] = (),
+    as_typed: bool = False,
+    base: str | None = None,
+) -> Record:
+    """The record, with its image's path as seen from the current folder.
+
+    Args:
+        labels: the file that names the image.
+        images: the folder that the name starts from, if the user gave one.
+        subfolders: where else the format's own tools keep images.
+        as_typed: the name is as some command line gave it, in a folder that is not known...
+        base: ...unless this is the way to it from the file's.
+
+    Raises:
+        ValueError: the name fits two pictures.
+    """
+    name, beside, here = record.image, labels.parent, Path()
+    if is_url(name):
+        return record
+    tops = [images] if images else [beside, beside / ".."]
+    below = [*subfolders, "", "images"] if images else ["", *subfolders, "images"]
+    folders = [top / each for top in tops for each in below]
+    if images:
+        return replace(record, image=find(name, *folders) or locate(name, images))
+    trusted = [beside / base] if base else folders
+    found = find(name, *trusted)
+    if as_typed and not base and here.absolute() in labels.absolute().resolve().parents[1:]:
+        found = _one_of(record, find(name, here), found)
+    # Elsewhere, the name alone is too weak a sign.
+    for folder in () if found else (*folders * bool(base), here):
+        if (guess := find(name, folder)) and _has_size(guess, record):
+            return replace(record, image=guess)
+    return replace(record, image=found or locate(name, trusted[0]))
+
+
+def _one_of(record: Record, from_here: str | None, beside: str | None) -> str | None:
+    """The command that named an image may have run here, or in the folder of its results."""
+    if not from_here or not beside or Path(from_here).samefile(beside) or record.error:
+        return from_here or beside
+    if len(fitting := [image for image in (from_here, beside) if _has_size(image, record)]) == 1:
+        return fitting[0]
+    if same_picture(from_here, beside):
+        return from_here
+    raise ValueError(
+        f"{record.image} could be {from_here} or {beside}: work from the folder that it was "
+        "named from, or convert the file with --images"
+    )
+
+
+def _has_size(image: str, record: Record) -> bool:
+    """Whether nothing in the record speaks against this image; dlib's sizes may be turned."""
+    size = size_of(image, record.page)
+    return not size or not record.size or sorted(size) == sorted(record.size)

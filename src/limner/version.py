@@ -1,0 +1,5 @@
+"""The installed release of limner."""
+
+from importlib.metadata import version
+
+__version__ = version("limner")
