@@ -7,12 +7,13 @@ import zlib
 
 import numpy as np
 import pillow_heif
+import pypdfium2 as pdfium
 import pytest
 import tifffile
 from PIL import Image, ImageOps
 
 from limner.errors import ImageError, UsageError
-from limner.images import count_pages, image_size, read_image, read_reduced
+from limner.images import count_pages, image_size, read_image, read_reduced, stored_orientation
 
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "JPEG2000", "BMP", "GIF", "AVIF", "HEIC", "PPM"]
 
@@ -54,6 +55,7 @@ def test_orientation(format, orientation, picture, encoded, saved, gap):
     data = encoded(picture, format, exif=exif(orientation))
     assert gap(read_image(data), np.asarray(shown)) < 4
     assert image_size(data) == shown.size
+    assert format in ("AVIF", "HEIC") or stored_orientation(data) == orientation
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
@@ -129,6 +131,82 @@ def test_a_truncated_file_is_named(format, share, picture, encoded, tiff, tmp_pa
         with pytest.raises(ImageError, match=r"cut\.jpg: "):
             read_reduced(path, max_pixels=max_pixels)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("layout", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_with_a_piece_missing_is_named(layout, mode, astronaut, saved, tmp_path, capfd):
+    data = saved(Image.fromarray(astronaut).convert(mode), "JPEG", quality=90, **layout)
+    middle, path = len(data) // 2, tmp_path / "holed.jpg"
+    for filling in b"", bytes(2000), data[middle - 3000 : middle + 2000]:
+        path.write_bytes(data[:middle] + filling + data[middle + 2000 :])
+        for max_pixels in 10**6, 20_000:
+            with pytest.raises(ImageError, match=r"holed\.jpg: truncated, damaged"):
+                read_reduced(path, max_pixels=max_pixels)
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize(
+    "quirk",
+    [
+        lambda data: data[:-2],
+        lambda data: data[:-1],
+        lambda data: data + b"a trailer",
+        lambda data: data[:-2] + bytes(500) + data[-2:],
+        lambda data: data[:20] + b"abc" + data[20:],
+    ],
+)
+def test_a_jpeg_that_has_all_its_pixels_is_read(quirk, progressive, picture, saved, capfd):
+    data = saved(picture, "JPEG", progressive=progressive)
+    for max_pixels in 10**6, 3000:
+        odd, plain = (read_reduced(d, max_pixels=max_pixels) for d in (quirk(data), data))
+        assert np.array_equal(odd.pixels, plain.pixels)
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("resolution", [72, 300])
+def test_a_scanned_pdf_has_the_pixels_of_its_scans(resolution, astronaut, saved, gap):
+    scans = astronaut[:301, :401], astronaut[100:, 200:]
+    more = {"save_all": True, "append_images": [Image.fromarray(scans[1])]}
+    data = saved(scans[0], "PDF", resolution=resolution, quality=95, **more)
+    assert count_pages(data) == 2
+    for page, scan in enumerate(scans):
+        assert gap(read_image(data, page=page), scan) < 3
+        small = read_reduced(data, max_pixels=20_000, page=page)
+        assert gap(small.pixels, read_reduced(scan, max_pixels=20_000).pixels) < 6
+    with pytest.raises(ImageError, match="no page 2"):
+        read_image(data, page=2)
+    with pytest.raises(ImageError, match="damaged or unsupported PDF"):
+        read_image(data[:500])
+
+
+def test_a_turned_catalogue_page_is_as_sharp_as_its_plate(astronaut, saved, gap):
+    plate = pdfium.PdfDocument(saved(astronaut, "PDF", quality=95))
+    catalogue, stream = pdfium.PdfDocument.new(), io.BytesIO()
+    page = catalogue.new_page(200, 300)
+    form = plate.page_as_xobject(0, catalogue).as_pageobject()
+    form.transform(pdfium.PdfMatrix().scale(0.25, 0.25).translate(50, 100))
+    page.insert_obj(form)
+    page.gen_content()
+    page.set_rotation(90)
+    catalogue.save(stream)
+    upright = np.rot90(read_image(stream.getvalue()))
+    assert upright.shape == (1200, 800, 3)
+    assert gap(upright[288:800, 200:712], astronaut) < 7  # it is placed to within a pixel
+    assert (upright[:280] == 255).all()
+
+
+def test_kinds_that_are_not_read_are_named(picture, saved, tmp_path):
+    files = {
+        "a.psd": (b"8BPS", "Photoshop"),
+        "a.JXL": (b"\xff\x0a", "JPEG XL"),
+        "a.nef": (saved(picture, "TIFF"), "camera raw"),
+    }
+    for name, (content, kind) in files.items():
+        (tmp_path / name).write_bytes(content)
+        with pytest.raises(ImageError, match=f"{name}: limner does not read {kind} files"):
+            read_image(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_points_come_back_at_full_size(format, orientation, max_pixels, saved, m
 def test_reduced_pixels_are_block_averages(width, height, max_pixels):
     pixels = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     small = read_reduced(pixels, max_pixels=max_pixels)
-    step, (rows, columns) = small.step, small.pixels.shape[:2]
+    step, (rows, columns) = round(small.step), small.pixels.shape[:2]
     blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step, 3)
     assert np.abs(small.pixels - blocks.mean(axis=(1, 3))).max() <= 0.51
     face = Face(np.random.default_rng(1).uniform(0, 70, (68, 2)))
@@ -72,4 +72,5 @@ def test_a_deep_scan_is_never_held_whole(tiff, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < values.nbytes / 10
-    assert small.pixels.min() == 255
+    assert (small.pixels == 16).all()
+    assert (small.levelled == 255).all()

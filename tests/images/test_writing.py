@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from limner.errors import UsageError
-from limner.images import read_image, write_image
+from limner.images import encode_image, read_image, write_image
 
 
 @pytest.mark.parametrize("suffix", ["png", "JPG", "webp", "tif", "avif", "jp2", "bmp", "gif"])
@@ -29,3 +29,13 @@ def test_refusals_leave_nothing(name, width, message, tmp_path):
     with pytest.raises(UsageError, match=message):
         write_image(tmp_path / name, np.zeros((1, width, 3), np.uint8))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".jpg"])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_giant_image_is_written_as_a_small_one_is(channels, suffix, picture, gap, monkeypatch):
+    pixels = np.dstack([picture, picture[..., 0]])[..., :channels].squeeze()
+    small = read_image(encode_image(pixels, suffix), keep_alpha=True)
+    monkeypatch.setattr("limner.images.writing._GIANT_PIXELS", 1)
+    giant = read_image(encode_image(pixels, suffix), keep_alpha=True)
+    assert gap(giant, small) < (2 if suffix == ".jpg" else 1e-9)

@@ -1,6 +1,6 @@
 """The one image reader and writer. Pixels are `(H, W, 3)` sRGB `uint8`, as a viewer shows them."""
 
-from limner.images.containers import IMAGE_SUFFIXES, container_of
+from limner.images.containers import IMAGE_SUFFIXES, container_of, unread_kind
 from limner.images.reading import (
     MAX_PIXELS,
     REDUCED_PIXELS,
@@ -10,6 +10,7 @@ from limner.images.reading import (
     name_of,
     read_image,
     read_reduced,
+    stored_orientation,
 )
 from limner.images.view import View
 from limner.images.writing import check_image_path, encode_image, write_image
@@ -30,5 +31,7 @@ __all__ = [
     "name_of",
     "read_image",
     "read_reduced",
+    "stored_orientation",
+    "unread_kind",
     "write_image",
 ]

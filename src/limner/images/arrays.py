@@ -3,9 +3,9 @@
 import numpy as np
 
 from limner.errors import ImageError
-from limner.images.depth import extremes, to_depth, usual_range
-from limner.images.reduction import shrink
-from limner.images.stored import Samples, Stored
+from limner.images.depth import usual_span
+from limner.images.reduction import shrink_array
+from limner.images.stored import CHANNELS, Samples, Stored
 
 
 def from_array(array: np.ndarray) -> Stored:
@@ -28,18 +28,13 @@ def from_array(array: np.ndarray) -> Stored:
     elif values.dtype != np.uint8:
         if not np.isfinite(values).all():
             raise _refusal(array, "has values that are NaN or infinite")
-        if usual_range(values) is None:
+        if usual_span(values[..., : CHANNELS[space]]) is None:
             raise _refusal(array, "is in no usual range: scale it to 0..1 or 0..255")
-
-    def decode(step: int) -> Samples:
-        small = values if step == 1 else shrink(lambda a, b: values[a:b], width, height, step)
-        return Samples(to_depth(small, space), space)
-
-    return Stored(width, height, decode)
+    return Stored(width, height, lambda step: Samples(shrink_array(values, step), space))
 
 
 def _refusal(array: np.ndarray, fault: str) -> ImageError:
     described = f"a {array.dtype} array of shape {array.shape}"
     if array.size and array.dtype.kind in "buif":
-        described += " and range {:.4g}..{:.4g}".format(*extremes(array))
+        described += f" and range {float(array.min()):.4g}..{float(array.max()):.4g}"
     return ImageError(f"{described} {fault}")

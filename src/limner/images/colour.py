@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from limner.images.depth import to_depth
 from limner.images.stored import CHANNELS, Samples
+from limner.images.vips import convert_with_vips
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
@@ -16,7 +18,7 @@ _GREYS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
 
 def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
     """RGB, on white where the samples have alpha; or, with `keep_alpha`, RGBA."""
-    values, space, profile, _ = samples
+    values, space, profile = _to_8_bits(samples)
     channels = CHANNELS[space]
     if values.shape[2] == channels:
         return _convert(values, space, profile)
@@ -24,10 +26,18 @@ def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
     return rgba if keep_alpha else on_white(rgba)
 
 
-def deep_greys(profile: bytes | None) -> np.ndarray:
-    """The sRGB grey of each 16-bit level."""
-    shown = _convert(_GREYS, "L", profile)[0, :, 1]
-    return np.interp(np.arange(1 << 16) / 257, _GREYS.ravel(), shown).round().astype(np.uint8)
+def _to_8_bits(samples: Samples) -> tuple[np.ndarray, str, bytes | None]:
+    """The values, with the space and profile that they are then in."""
+    space, profile = samples.space, samples.profile
+    if samples.values.dtype == np.uint8 or _transform_of(space, profile) is None:
+        return to_depth(samples), space, profile
+    # A linear or wide profile needs more than 8 bits, and Pillow converts only those.
+    values = to_depth(samples, np.uint16)
+    if space != "L":
+        return convert_with_vips(values, space, profile), "RGB", None
+    shown = _convert(_GREYS, space, profile)[0, :, 1]
+    greys = np.interp(np.arange(1 << 16) / 257, _GREYS.ravel(), shown).round().astype(np.uint8)
+    return np.dstack([greys[values[..., :1]], (values[..., 1:] >> 8).astype(np.uint8)]), space, None
 
 
 def on_white(rgba: np.ndarray) -> np.ndarray:
@@ -41,7 +51,7 @@ def on_white(rgba: np.ndarray) -> np.ndarray:
 
 
 def _convert(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarray:
-    transform = transform_of(space, profile)
+    transform = _transform_of(space, profile)
     if transform is None and space == "RGB":
         return values
     if space == "L":
@@ -61,7 +71,7 @@ def _apply(transform: "ImageCmsTransform | None", values: np.ndarray, space: str
 
 
 @lru_cache(maxsize=8)
-def transform_of(space: str, profile: bytes | None) -> "ImageCmsTransform | None":
+def _transform_of(space: str, profile: bytes | None) -> "ImageCmsTransform | None":
     """The way to sRGB; None if the profile is missing, unusable (as viewers have it) or sRGB."""
     if not profile and space != "LAB":
         return None

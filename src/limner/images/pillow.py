@@ -1,12 +1,12 @@
 """Decoding with Pillow, which reads every format but holds the whole image."""
 
 import importlib
-from typing import IO, Any
+from functools import partial
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
-from limner.images.depth import to_depth
 from limner.images.reduction import shrink
 from limner.images.stored import Samples, Stored
 
@@ -20,7 +20,6 @@ _CLASSES = {
     "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
     "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
     "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
-    "JPEG2000": ("PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
     "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
     "PNM": ("PIL.PpmImagePlugin", "PpmImageFile"),
     "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
@@ -28,63 +27,21 @@ _CLASSES = {
 }
 
 
-def from_pillow(image: Image.Image) -> Stored:
-    """The user's own image, which is left as it is."""
-    image.load()
-    return Stored(*image.size, lambda step: _samples(image, image.size, step), _orientation(image))
-
-
-def open_with_pillow(file: IO[bytes], container: str, frame: int = 0) -> Stored:
+def open_with_pillow(file: IO[bytes], container: str) -> Image.Image:
     """Read the header of a file in this format."""
     module, name = _CLASSES[container]
     file.seek(0)
-    image = getattr(importlib.import_module(module), name)(file)
-    if frame:
-        image.seek(frame)
-    width, height = image.size
-    halvings = {"JPEG": 3, "JPEG2000": 3}.get(container, 0)
-
-    def decode(step: int) -> Samples:
-        plain_grey = image.mode == "L" and _profile(image) is None
-        if container == "JPEG" and (image.mode == "RGB" or plain_grey) and step == 1:
-            return Samples(_decode_jpeg(file), "RGB", _profile(image))
-        factor = min(step & -step, 2**halvings)
-        if factor > 1:
-            _decode_smaller(image, factor)
-        if container == "TIFF":  # Pillow applies its limit again when it allocates
-            image.im = Image.new(image.mode, image._tile_size, None).im
-        image.load()
-        samples = _samples(image, (width // factor, height // factor), step // factor)
-        # A wavelet's coarse sample lies on the first pixel of its block.
-        return samples._replace(shift=(1 - factor) / 2) if container == "JPEG2000" else samples
-
-    # Pillow turns a TIFF upright by itself.
-    orientation = 1 if container == "TIFF" else _orientation(image)
-    return Stored(width, height, decode, orientation, halvings)
+    return getattr(importlib.import_module(module), name)(file)
 
 
-def _decode_jpeg(file: IO[bytes]) -> np.ndarray:
-    """The same pixels as Pillow's, but straight into an array: a third less time."""
-    import cv2
-
-    file.seek(0)
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
-    if pixels is None:
-        raise OSError("its data is cut short or corrupt")
-    return pixels
+def from_pillow(image: Image.Image) -> Stored:
+    """An image that Pillow has opened."""
+    return Stored(*image.size, partial(samples_of, image, image.size), orientation_of(image))
 
 
-def _decode_smaller(image: Any, factor: int) -> None:
-    if image.format == "JPEG":
-        image.draft(None, (image.width // factor, image.height // factor))
-    else:
-        # Pillow rounds the reduced size and OpenJPEG rounds it up; they must agree.
-        image._size = tuple(side + -side % factor for side in image.size)
-        image.reduce = factor.bit_length() - 1
-
-
-def _samples(image: Image.Image, size: tuple[int, int], step: int) -> Samples:
+def samples_of(image: Image.Image, size: tuple[int, int], step: int) -> Samples:
+    """The top left `size` of an image, shrunk by `step`."""
+    image.load()
     base = Image.getmodebase(image.mode)
     space = image.mode if image.mode in ("CMYK", "LAB") else "L" if base == "L" else "RGB"
     deep = image.mode[0] in "IF"
@@ -95,15 +52,15 @@ def _samples(image: Image.Image, size: tuple[int, int], step: int) -> Samples:
         values = np.atleast_3d(np.array(band if band.mode == mode else band.convert(mode)))
         return values ^ np.array([0, 128, 128], np.uint8) if space == "LAB" else values
 
-    return Samples(to_depth(shrink(rows, *size, step), space), space, _profile(image))
+    return Samples(shrink(rows, *size, step), space, profile_of(image))
 
 
-def _profile(image: Image.Image) -> bytes | None:
+def profile_of(image: Image.Image) -> bytes | None:
     profile = image.info.get("icc_profile")
     return profile if isinstance(profile, bytes) else None
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation_of(image: Image.Image) -> int:
     try:
         # PNG's own `getexif` decodes the image to look behind it; viewers do not.
         return Image.Image.getexif(image).get(ORIENTATION_TAG, 1)

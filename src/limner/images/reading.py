@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,9 +17,11 @@ from PIL import Image
 from limner.errors import ImageError, LimnerError, UsageError
 from limner.images.arrays import from_array
 from limner.images.colour import to_srgb
-from limner.images.containers import container_of
+from limner.images.containers import container_of, unread_kind
+from limner.images.depth import level_deep
+from limner.images.opencv import decode_with_opencv
 from limner.images.pillow import from_pillow, open_with_pillow
-from limner.images.stored import Stored
+from limner.images.stored import Samples, Stored
 from limner.images.view import View
 from limner.images.vips import decode_with_vips
 
@@ -28,6 +31,8 @@ MAX_PIXELS = 800_000_000
 # The most that is read of an image which is not given back at its full size.
 REDUCED_PIXELS = 16_000_000
 _PNG_BIT_DEPTH = 24
+# The last number in the header of a colour PPM is its white.
+_PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\n]*\n)+(\d+)){3}")
 
 # For each EXIF orientation: whether to transpose, and then whether to mirror x and y.
 _UPRIGHT = {
@@ -42,20 +47,26 @@ def read_image(source: ImageSource, *, page: int = 0, keep_alpha: bool = False) 
 
     Args:
         source: a path, the bytes of a file, a PIL image or an array.
-        page: of a TIFF, from 0.
+        page: of a TIFF or PDF, from 0.
         keep_alpha: give `(H, W, 4)` if the image has alpha, instead of laying it on white.
 
     Raises:
         ImageError: names the file, and why it cannot be read.
     """
-    return _read(source, MAX_PIXELS, page, keep_alpha).pixels
+    return _read(source, MAX_PIXELS, page, keep_alpha=keep_alpha).pixels
 
 
-def read_reduced(source: ImageSource, *, max_pixels: int = REDUCED_PIXELS, page: int = 0) -> View:
+def read_reduced(
+    source: ImageSource,
+    *,
+    max_pixels: int = REDUCED_PIXELS,
+    page: int = 0,
+    keep_alpha: bool = False,
+) -> View:
     """`read_image`, but shrunk by a whole factor if it has more than `max_pixels`."""
     if max_pixels < 1:
         raise UsageError(f"max_pixels must be at least 1, not {max_pixels}")
-    return _read(source, max_pixels, page, False)
+    return _read(source, max_pixels, page, keep_alpha=keep_alpha, levelled=True)
 
 
 def image_size(source: ImageSource, *, page: int = 0) -> tuple[int, int]:
@@ -64,16 +75,26 @@ def image_size(source: ImageSource, *, page: int = 0) -> tuple[int, int]:
         return _upright_size(stored)
 
 
+def stored_orientation(source: ImageSource) -> int:
+    """The EXIF orientation, 1 to 8, that reading applies to the stored pixels."""
+    with _opened(source, 0) as stored:
+        return stored.orientation if stored.orientation in _UPRIGHT else 1
+
+
 def name_of(source: ImageSource) -> str:
     """What to call an image in a message."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "the image"
 
 
 def count_pages(source: ImageSource) -> int:
-    """The number of pages of a TIFF, without thumbnails and pyramid levels; 1 for other images."""
+    """The pages of a PDF, or of a TIFF without thumbnails and pyramid levels; else 1."""
     if not isinstance(source, str | os.PathLike | bytes):
         return 1
     with _file(source) as (file, container):
+        if container == "PDF":
+            from limner.images.pdf import count_pdf_pages
+
+            return count_pdf_pages(file)
         if container != "TIFF":
             return 1
         from limner.images import tiff
@@ -81,25 +102,39 @@ def count_pages(source: ImageSource) -> int:
         return max(sum(1 for _ in tiff.pages(file)), 1)
 
 
-def _read(source: ImageSource, max_pixels: int, page: int, keep_alpha: bool) -> View:
+def _read(
+    source: ImageSource,
+    max_pixels: int,
+    page: int,
+    *,
+    keep_alpha: bool = False,
+    levelled: bool = False,
+) -> View:
     if type(source) is np.ndarray and _is_ready(source, max_pixels) and not page:
         return View.of(source)
     with _opened(source, page) as stored:
         step = _step(stored, max_pixels)
         samples = stored.decode(step)
-        pixels = to_srgb(samples, keep_alpha=keep_alpha)
+        pixels = _upright(to_srgb(samples, keep_alpha=keep_alpha), stored.orientation)
+        brighter = level_deep(samples) if levelled else None
+        brightened = _upright(to_srgb(brighter), stored.orientation) if brighter else None
     width, height = _upright_size(stored)
-    transpose, mirror_x, mirror_y = _UPRIGHT.get(stored.orientation, _AS_STORED)
-    if transpose or mirror_x or mirror_y:
-        import cv2
-
-        pixels = cv2.transpose(pixels) if transpose else pixels
-        if mirror_x or mirror_y:
-            pixels = cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x))
+    _, mirror_x, mirror_y = _UPRIGHT.get(stored.orientation, _AS_STORED)
     left = width % step - samples.shift if mirror_x else samples.shift
     top = height % step - samples.shift if mirror_y else samples.shift
     rect = left, top, pixels.shape[1] * step, pixels.shape[0] * step
-    return View(np.ascontiguousarray(pixels), width, height, rect)
+    return View(pixels, width, height, rect, brightened)
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    if orientation in _UPRIGHT:
+        import cv2
+
+        transpose, mirror_x, mirror_y = _UPRIGHT[orientation]
+        pixels = cv2.transpose(pixels) if transpose else pixels
+        if mirror_x or mirror_y:
+            pixels = cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x))
+    return np.ascontiguousarray(pixels)
 
 
 def _is_ready(array: np.ndarray, max_pixels: int) -> bool:
@@ -127,6 +162,7 @@ def _opened(source: Any, page: int) -> Iterator[Stored]:
             raise UsageError("only a file has pages")
         if isinstance(source, Image.Image):
             with _naming(getattr(source, "filename", "") or "<image>", "image"):
+                source.load()  # which turns a TIFF upright
                 yield _checked(from_pillow(source))
         else:
             yield from_array(np.asarray(source))
@@ -147,29 +183,50 @@ def _checked(stored: Stored) -> Stored:
 
 
 def _open_page(file: IO[bytes], container: str, page: int) -> Stored:
+    stored = None
     if container == "TIFF" and page >= 0:
         from limner.images import tiff
 
         if found := next(islice(tiff.pages(file), page, None), None):
-            return tiff.open_tiff(file, found)
-        if not page:
+            stored = tiff.open_tiff(file, found)
+        elif not page:
             raise OSError("it holds no full-size image")
-    if page:
+    elif container == "PDF":
+        from limner.images.pdf import open_pdf
+
+        stored = open_pdf(file, page)
+    elif not page:
+        stored = _open_single(file, container)
+    if stored is None:
         raise ImageError(f"has no page {page} (the first is 0)")
-    stored = open_with_pillow(file, container)
-    if container != "PNG":
-        return stored
-    position = file.tell()
-    file.seek(_PNG_BIT_DEPTH)
-    deep = file.read(1) == b"\x10"
-    file.seek(position)
-    # libvips is slower to start, so it is kept for what Pillow would cut to 8 bits or hold whole.
-    return replace(
-        stored,
-        decode=lambda step: (
-            decode_with_vips(file, "PNG", step) if deep or step > 1 else stored.decode(step)
-        ),
-    )
+    return stored
+
+
+def _open_single(file: IO[bytes], container: str) -> Stored:
+    if container == "JPEG":
+        from limner.images.jpeg import open_jpeg
+
+        return open_jpeg(file)
+    if container == "JPEG2000":
+        from limner.images.jpeg2000 import open_jpeg2000
+
+        return open_jpeg2000(file)
+    file.seek(0)
+    header = file.read(1024)
+    stored = from_pillow(open_with_pillow(file, container))
+
+    def decode(step: int) -> Samples:
+        # The other decoders are kept for what Pillow would cut to 8 bits or hold whole.
+        if container == "PNG" and (header[_PNG_BIT_DEPTH] == 16 or step > 1):
+            return decode_with_vips(file, "PNG", step)
+        if (ppm := _PPM_HEADER.match(header)) and (white := int(ppm[1])) > 255:
+            file.seek(0)
+            return decode_with_opencv(file.read(), step)._replace(span=(0, white))
+        samples = stored.decode(step)
+        # Pillow gives a deep grey PNM as 16 bits kept in 32.
+        return samples._replace(span=(0, 65535)) if samples.values.dtype == np.int32 else samples
+
+    return replace(stored, decode=decode)
 
 
 @contextmanager
@@ -192,7 +249,11 @@ def _file(source: Any) -> Iterator[tuple[IO[bytes], str]]:
     with file:
         with _naming(name, "file"):
             start = file.read(32)
-        if (container := container_of(start)) is None:
+        container = container_of(start)
+        # A camera raw file starts like a TIFF, whose first image is only a thumbnail.
+        if container in (None, "TIFF") and (kind := unread_kind(name)):
+            raise ImageError(f"{name}: limner does not read {kind} files: save it as TIFF or JPEG")
+        if container is None:
             fault = "not an image in a format that limner reads" if start else "the file is empty"
             raise ImageError(f"{name}: {fault}")
         with _naming(name, container):

@@ -7,6 +7,12 @@ import numpy as np
 _BAND_PIXELS = 2_000_000
 
 
+def shrink_array(values: np.ndarray, step: int) -> np.ndarray:
+    """`shrink` for `(H, W, C)` values that are at hand."""
+    height, width = values.shape[:2]
+    return values if step == 1 else shrink(lambda a, b: values[a:b], width, height, step)
+
+
 def shrink(
     rows: Callable[[int, int], np.ndarray], width: int, height: int, step: int
 ) -> np.ndarray:
@@ -26,10 +32,10 @@ def shrink(
         bottom = min(top + band_height, height)
         band = rows(top * step, bottom * step)[:, : width * step]
         if step > 1:
-            if band.dtype not in (np.uint8, np.uint16):
-                band = band.astype(np.float32)
+            stored = band.dtype
+            band = band if stored in (np.uint8, np.uint16) else band.astype(float)
             band = cv2.resize(band, (width, bottom - top), interpolation=cv2.INTER_AREA)
-            band = np.atleast_3d(band)
+            band = np.atleast_3d(band).astype(stored, copy=False)
         if top == 0:
             result = np.empty((height, width, band.shape[2]), band.dtype)
         result[top:bottom] = band

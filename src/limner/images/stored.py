@@ -9,16 +9,22 @@ import numpy as np
 # Colour spaces, by Pillow's names, and how many channels each has.
 CHANNELS = {"L": 1, "RGB": 3, "LAB": 3, "CMYK": 4}
 
+# The values of black and of white.
+Span = tuple[float, float]
+
 
 class Samples(NamedTuple):
-    """`(H, W, C)` uint8 values in a colour space; a channel beyond the space's own is alpha.
+    """`(H, W, C)` values of any depth in a colour space; a channel beyond its own is alpha.
 
-    `shift` is how far, in full-size pixels, a reduced sample lies from the middle of its block.
+    Attributes:
+        span: black and white, if the file states them and they are not those of the values' type.
+        shift: how far, in full-size pixels, a reduced sample lies from the middle of its block.
     """
 
     values: np.ndarray
     space: str = "RGB"
     profile: bytes | None = None
+    span: Span | None = None
     shift: float = 0
 
 

@@ -2,25 +2,31 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, takewhile
 from typing import IO
 
 import numpy as np
+from PIL import Image
 from PIL import TiffImagePlugin as Tiff
 
-from limner.images.depth import to_depth
-from limner.images.pillow import ORIENTATION_TAG, open_with_pillow
+from limner.images.opencv import decode_with_opencv
+from limner.images.pillow import ORIENTATION_TAG, open_with_pillow, samples_of
 from limner.images.reduction import shrink
-from limner.images.stored import Samples, Stored
-from limner.images.vips import decode_with_vips, from_deep
+from limner.images.stored import Samples, Span, Stored
+from limner.images.vips import decode_with_vips
 
 _SUBFILE_TYPE = 254
+_MAX_VALUE, _BLACK, _WHITE = 281, 340, 341
+_FLOAT = 3
 _REDUCED, _MASK = 1, 4
 _RGB, _CIELAB = 2, 8
 _SIDES = Tiff.IMAGEWIDTH, Tiff.IMAGELENGTH
 _SHARED_BY_LEVELS = Tiff.BITSPERSAMPLE, Tiff.PHOTOMETRIC_INTERPRETATION, Tiff.ICCPROFILE
-# Old-style JPEG, LZMA and Zstandard. The libvips wheel lacks them, 8-bit Lab and packed 12 bits.
+# Old-style JPEG, LZMA and Zstandard. The libvips wheel lacks them, and 8-bit Lab.
 _PILLOW_COMPRESSIONS = (6, 34925, 50000)
+# libvips reads neither packed samples nor 64 bits, in which numpy saves by default.
+_OPENCV_BITS = (10, 12, 14, 64)
 
 Page = tuple[int, Tiff.ImageFileDirectory_v2]
 
@@ -56,17 +62,42 @@ def _directories(file: IO[bytes]) -> Iterator[Tiff.ImageFileDirectory_v2]:
 
 def open_tiff(file: IO[bytes], page: Page) -> Stored:
     """Read the header of one of `pages`."""
+    stored, span = _open(file, page), _stated_span(page[1])
+    return replace(stored, decode=lambda step: stored.decode(step)._replace(span=span))
+
+
+def _stated_span(tags: Tiff.ImageFileDirectory_v2) -> Span | None:
+    """Black and white, where tags give them: for floats, and for fewer bits kept in 16."""
+    if _FLOAT in tags.get(Tiff.SAMPLEFORMAT, ()):
+        black, white = np.min(tags.get(_BLACK, 0)), np.max(tags.get(_WHITE, np.nan))
+        # Some programs state the limits of the type.
+        return (float(black), float(white)) if -1e30 < black < white < 1e30 else None
+    # Any other maximum is only a statistic, and must not change how the image looks.
+    white = np.max(tags.get(_MAX_VALUE, tags.get(_WHITE, 0)))
+    is_depth = white in (1023, 4095, 16383) and max(tags.get(Tiff.BITSPERSAMPLE, (1,))) >= 16
+    return (0, int(white)) if is_depth else None
+
+
+def _open(file: IO[bytes], page: Page) -> Stored:
     index, tags = page
     bits = max(tags.get(Tiff.BITSPERSAMPLE, (1,)))
-    lab = bits == 8 and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _CIELAB
-    if lab or bits == 12 or tags.get(Tiff.COMPRESSION) in _PILLOW_COMPRESSIONS:
-        return open_with_pillow(file, "TIFF", index)
     width, height = (tags[side] for side in _SIDES)
     orientation = tags.get(ORIENTATION_TAG, 1)
-    if bits == 64:
-        # OpenCV turns a TIFF upright by itself.
-        size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
-        return Stored(*size, lambda step: _decode_doubles(file, page, step))
+    # Pillow and OpenCV turn a TIFF upright by themselves.
+    upright = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+    lab = bits == 8 and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _CIELAB
+    if bits in _OPENCV_BITS:
+        return Stored(*upright, lambda step: _decode_with_opencv(file, page, step))
+    if lab or tags.get(Tiff.COMPRESSION) in _PILLOW_COMPRESSIONS:
+        image = open_with_pillow(file, "TIFF")
+        image.seek(index)
+
+        def decode_with_pillow(step: int) -> Samples:
+            # Left to allocate the image, Pillow would apply its own limit on pixels.
+            image.im = Image.new(image.mode, (width, height), None).im
+            return samples_of(image, upright, step)
+
+        return Stored(*upright, decode_with_pillow)
     if _is_three_bare_planes(tags):
         return Stored(width, height, lambda step: _decode_planes(file, tags, step), orientation)
     # An extra channel of no stated meaning is a selection or an infrared scan, not alpha.
@@ -123,23 +154,12 @@ def _decode_planes(file: IO[bytes], tags: Tiff.ImageFileDirectory_v2, step: int)
             band[..., channel] = np.frombuffer(data, stored).reshape(bottom - top, width)
         return band
 
-    return from_deep(shrink(rows, width, height, step), "RGB", tags.get(Tiff.ICCPROFILE))
+    return Samples(shrink(rows, width, height, step), "RGB", tags.get(Tiff.ICCPROFILE))
 
 
-def _decode_doubles(file: IO[bytes], page: Page, step: int) -> Samples:
-    """64-bit samples, as numpy saves by default. Of the three decoders, only OpenCV reads them."""
-    import cv2
-
+def _decode_with_opencv(file: IO[bytes], page: Page, step: int) -> Samples:
     index, tags = page
     if tags.get(Tiff.SAMPLESPERPIXEL, 1) > 1 and tags.get(Tiff.PLANAR_CONFIGURATION, 1) > 1:
-        raise OSError("64-bit samples in separate planes are not read")
+        raise OSError("samples of this depth are not read from separate planes")
     file.seek(0)
-    data = np.frombuffer(file.read(), np.uint8)
-    done, decoded = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, range=(index, index + 1))
-    if not done:
-        raise OSError("its 64-bit samples cannot be decoded")
-    values = np.atleast_3d(decoded[0])
-    height, width, channels = values.shape
-    space, order = ("L", [0]) if channels < 3 else ("RGB", [2, 1, 0, 3][:channels])
-    values = shrink(lambda top, bottom: values[top:bottom, :, order], width, height, step)
-    return Samples(to_depth(values, space), space, tags.get(Tiff.ICCPROFILE))
+    return decode_with_opencv(file.read(), step, index)._replace(profile=tags.get(Tiff.ICCPROFILE))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from limner.face import Face
+from limner.images.colour import on_white
 from limner.images.depth import level
 
 # x, y, width, height, measured between the edges of pixels.
@@ -17,7 +18,7 @@ class View:
     """An image, perhaps reduced, enlarged or cut.
 
     Attributes:
-        pixels: `(H, W, 3)` RGB uint8, as a viewer shows them.
+        pixels: `(H, W, 3)` RGB uint8, as a viewer shows them; RGBA only if that was asked for.
         width, height: the full size, of the image or of its IIIF canvas.
         rect: the part of the full image that the pixels cover.
         brightened: `levelled`, if it was made from deeper samples than `pixels` keeps.
@@ -43,7 +44,9 @@ class View:
     @property
     def levelled(self) -> np.ndarray:
         """What the detector should see: `pixels`, brightened if the whole image is dark."""
-        return level(self.pixels) if self.brightened is None else self.brightened
+        if self.brightened is not None:
+            return self.brightened
+        return level(on_white(self.pixels) if self.pixels.shape[2] == 4 else self.pixels)
 
     @property
     def step(self) -> float:

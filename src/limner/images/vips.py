@@ -1,15 +1,13 @@
-"""Decoding TIFF and PNG with libvips, which streams, and keeps all of a deep sample's bits.
+"""TIFF and PNG with libvips, which streams, and keeps all of a deep sample's bits.
 
-Pixels are pulled with `Region.fetch`, on the calling thread. libvips' own thread pool is never
-started: a process forked after that would hang.
+Pixels are pulled with `Region.fetch`, on the calling thread. So reading never uses libvips' own
+thread pool, which would hang in a forked process.
 """
 
 from typing import IO, Any
 
 import numpy as np
 
-from limner.images.colour import deep_greys, transform_of
-from limner.images.depth import to_depth
 from limner.images.reduction import shrink
 from limner.images.stored import CHANNELS, Samples
 
@@ -49,23 +47,32 @@ def decode_with_vips(
     channels = CHANNELS[space]
     if image.bands > channels + alpha:
         image = image[: channels + alpha]
-    return from_deep(_fetch(image, step), space, profile)
+    return Samples(_fetch(image, step), space, profile)
 
 
-def from_deep(values: np.ndarray, space: str, profile: bytes | None) -> Samples:
-    """8-bit samples from `(H, W, C)` values of any depth."""
-    if values.dtype == np.uint8 or transform_of(space, profile) is None:
-        return Samples(to_depth(values, space), space, profile)
-    # A linear or wide profile needs more than 8 bits, and Pillow converts only those.
-    values = to_depth(values, space, np.uint16)
-    if space == "L":
-        greys = deep_greys(profile)[values[..., :1]]
-        return Samples(np.dstack([greys, (values[..., 1:] >> 8).astype(np.uint8)]), "L")
+def convert_with_vips(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarray:
+    """8-bit sRGB from 16-bit RGB or CMYK values in an ICC profile."""
     import pyvips
 
     deep = pyvips.Image.new_from_array(values, interpretation="rgb16" if space == "RGB" else "cmyk")
     deep.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-    return Samples(_fetch(deep.icc_transform("srgb", intent="perceptual", depth=8), 1))
+    return _fetch(deep.icc_transform("srgb", intent="perceptual", depth=8), 1)
+
+
+def encode_with_vips(pixels: np.ndarray, container: str, quality: int) -> bytes:
+    """A JPEG, PNG or TIFF file of 8-bit pixels, which are not copied."""
+    import pyvips
+
+    values = np.atleast_3d(np.ascontiguousarray(pixels))
+    height, width, bands = values.shape
+    image = pyvips.Image.new_from_memory(values.reshape(-1).data, width, height, bands, "uchar")
+    image = image.copy(interpretation="srgb" if bands > 2 else "b-w")
+    suffix = {
+        "JPEG": f".jpg[Q={quality},keep=none]",
+        "PNG": ".png[compression=3,keep=none]",
+        "TIFF": ".tif[compression=deflate,keep=none]",
+    }
+    return image.write_to_buffer(suffix[container])
 
 
 def _fetch(image: Any, step: int) -> np.ndarray:

@@ -10,12 +10,15 @@ from limner.errors import UsageError
 from limner.files import StrPath, write_atomically
 from limner.images.colour import on_white
 from limner.images.reading import read_image
+from limner.images.vips import encode_with_vips
 
 _FORMATS = {
     ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".tif": "TIFF",
     ".tiff": "TIFF", ".avif": "AVIF", ".jp2": "JPEG2000", ".bmp": "BMP", ".gif": "GIF",
 }  # fmt: skip
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "GIF": 65535}
+# Pillow copies an image to save it. From this many pixels, libvips is worth starting: it does not.
+_GIANT_PIXELS = 32_000_000
 
 
 def check_image_path(path: StrPath) -> None:
@@ -40,6 +43,8 @@ def encode_image(pixels: np.ndarray, suffix: str = ".png", *, quality: int = 92)
         pixels = on_white(pixels)
     if max(pixels.shape[:2]) > _LONGEST_SIDE.get(name, np.inf):
         raise UsageError(f"a {suffix} file holds at most {_LONGEST_SIDE[name]} px a side: use .png")
+    if pixels.shape[0] * pixels.shape[1] >= _GIANT_PIXELS and name in ("JPEG", "PNG", "TIFF"):
+        return encode_with_vips(pixels, name, quality)
     options: dict[str, dict[str, object]] = {
         # At high quality, colour keeps its full resolution: halved, it smears thin coloured lines.
         "JPEG": {"quality": quality, "subsampling": 0 if quality >= 90 else 2},

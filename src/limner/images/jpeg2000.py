@@ -1,0 +1,98 @@
+"""JPEG 2000, in a JP2 file or as a bare codestream."""
+
+import os
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
+
+from limner.images.depth import level
+from limner.images.opencv import decode_with_opencv
+from limner.images.pillow import samples_of
+from limner.images.reduction import shrink_array
+from limner.images.stored import Samples, Stored
+
+_HALVINGS = 3
+_CODESTREAM = b"\xff\x4f\xff\x51"
+# Where a codestream gives the bits of its first channel, less one, under a bit for the sign.
+_PRECISION = 42
+
+
+class _Halved(Jpeg2KImageFile):
+    """Pillow's own `reduce` rounds the size and OpenJPEG rounds it up, which fails odd sizes."""
+
+    factor = 1
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = super().size
+        return -(-width // self.factor), -(-height // self.factor)
+
+    def shrink_by(self, factor: int) -> None:
+        self.factor = factor
+        (tile,) = self.tile
+        codec, _, *others = tile.args or ()
+        halvings = factor.bit_length() - 1
+        self.tile = [tile._replace(extents=(0, 0, *self.size), args=(codec, halvings, *others))]
+
+
+def open_jpeg2000(file: IO[bytes]) -> Stored:
+    """Read the header of a JPEG 2000."""
+    bits, profile = _depth_and_profile(file)
+    file.seek(0)
+    image = _Halved(file)
+    width, height = image.size
+
+    def decode(step: int) -> Samples:
+        factor = min(step & -step, 2**_HALVINGS)
+        size = width // factor, height // factor
+        # A wavelet's coarse sample lies on the first pixel of its block.
+        shift = (1 - factor) / 2
+        if bits <= 8 or image.mode == "I;16":
+            image.shrink_by(factor)
+            return samples_of(image, size, step // factor)._replace(profile=profile, shift=shift)
+        # Pillow rounds deeper colour to 8 bits, and white then overflows to black.
+        file.seek(0)
+        data = file.read()
+        if factor > 1 and image.mode == "RGB":
+            from limner.images.pdf import decode_jpeg2000
+
+            # OpenCV would hold all of a giant scan. PDFium does not, but gives only 8 bits.
+            values = decode_jpeg2000(data, width, height, factor)
+            if level(values) is values:
+                return Samples(shrink_array(values, step // factor), "RGB", profile, shift=shift)
+        samples = decode_with_opencv(data, step)
+        values = samples.values << 16 - bits
+        # Repeating the high bits in the low ones takes white to white, in alpha too.
+        return samples._replace(values=values | values >> bits, profile=profile)
+
+    return Stored(width, height, decode, halvings=_HALVINGS)
+
+
+def _depth_and_profile(file: IO[bytes]) -> tuple[int, bytes | None]:
+    """What Pillow does not tell: the bits of a sample, and the ICC profile."""
+    profile = None
+    file.seek(0)
+    if file.read(4) == _CODESTREAM:
+        file.seek(0)
+    else:
+        for kind, length in _boxes(file):
+            if kind == b"jp2c":
+                break
+            # Methods 2 and 3 embed a profile; method 1 names a standard space.
+            if kind == b"colr" and not profile and file.read(3)[0] in (2, 3):
+                profile = file.read(length - 3)
+    return (file.read(_PRECISION + 1)[_PRECISION] & 0x7F) + 1, profile
+
+
+def _boxes(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    """Each box's kind and length, with the file at its content; also those in the header box."""
+    position, end = 0, file.seek(0, os.SEEK_END)
+    while position < end:
+        file.seek(position)
+        length, kind = struct.unpack(">I4s", file.read(8))
+        length = int.from_bytes(file.read(8)) if length == 1 else length or end - position
+        start = file.tell()
+        yield kind, min(position + length, end) - start
+        position = start if kind == b"jp2h" else max(position + length, start)
