@@ -13,6 +13,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 HEADERS = {
     "file": ("file", "file name", "file path", "image file", "path", "image"),
     "artist": ("artist", "artist name", "painter", "creator", "maker"),
+    "title": ("title", "work title", "object title"),
     "date": ("date", "year", "dated"),
 }
 
