@@ -2,6 +2,7 @@ import csv
 import datetime
 import io
 
+import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
@@ -44,6 +45,40 @@ def test_other_code_pages(name, encoding, tmp_path):
     end = "\r" if encoding == "mac-roman" else "\r\n"
     content = f"file;artist{end}a.jpg;{name}{end}".encode(encoding)
     assert read(tmp_path / "a.csv", content) == [["a.jpg", name]]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "said"),
+    [
+        ("Рублёв Андрей", "cp1251", "Windows-1251"),
+        ("Paul Cézanne", "mac-roman", "MacRoman"),
+    ],
+)
+def test_a_guessed_encoding_is_named_with_a_sample(name, encoding, said, tmp_path, caplog):
+    text = f"file,artist\na.jpg,{name}\n"
+    for unicode in "utf-8", "utf-8-sig", "utf-16":
+        read(tmp_path / "a.csv", text.encode(unicode))
+    assert not caplog.messages
+    assert read(tmp_path / "a.csv", text.encode(encoding)) == [["a.jpg", name]]
+    assert f'a.csv is not Unicode, and was read as {said}, which gives "{name[:6]}' in caplog.text
+
+
+def test_a_name_that_is_not_unicode(tmp_path):
+    assert read(tmp_path / "a.csv", b"\xef\xbb\xbffile\nC\xe9z.jpg\n") == [["C\udce9z.jpg"]]
+    for name in "a.csv", "a.xlsx":
+        write_table(tmp_path / name, ["file"], [["C\udce9z.jpg"]])
+        assert list(read_table(tmp_path / name)) == [{"file": "C\\xe9z.jpg"}]
+
+
+def test_the_suffix_chooses_a_workbook_or_tabs(tmp_path):
+    row = ["=1+1", "007", "bell\a", 1.5, np.float32(2), np.nan, None]
+    write_table(tmp_path / "a.XLSX", ["file", *"abcdef"], [row])
+    with (tmp_path / "a.XLSX").open("rb") as file:
+        cells = openpyxl.load_workbook(file).active[2]
+    assert [cell.value for cell in cells] == ["=1+1", "007", "bell\\x07", 1.5, 2, None, None]
+    assert cells[0].data_type == "s"
+    write_table(tmp_path / "a.tsv", ["file", "a"], [["b, c", 1]])
+    assert (tmp_path / "a.tsv").read_bytes() == b"file\ta\r\nb, c\t1\r\n"
 
 
 def test_an_accent_far_down_a_table_of_numbers(tmp_path):

@@ -1,5 +1,6 @@
 """What the readers share: text, numbers, checked faces, and errors that name their place."""
 
+import codecs
 import json
 import logging
 import re
@@ -20,8 +21,8 @@ from limner.markup import N_POINTS
 
 # What spreadsheets save in: Unicode, or the code page of the desktop's language.
 _ENCODINGS = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
-    "cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932", "gb18030", "cp949", "big5",
+    "ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be",
+    "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gb18030", "cp949",
 )  # fmt: skip
 _ACCENTED_WORD = re.compile(r"[A-Za-z ]{0,20}[^\0-\x7f]\w{0,20}")
 DECIMALS = 3
@@ -56,10 +57,11 @@ def read_text(path: StrPath) -> str:
     import chardet
 
     data = Path(path).read_bytes()
+    if data.startswith(codecs.BOM_UTF8):
+        # The first release wrote a file's name byte for byte, whatever its encoding.
+        return data.decode("utf-8-sig", "surrogateescape")
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    encoding = found["encoding"] or "utf-8"
-    # limner 0.1 wrote the bytes of a file's name as they were, after the mark of UTF-8.
-    text = data.decode(encoding, "surrogateescape" if encoding.upper() == "UTF-8-SIG" else "strict")
+    text = data.decode(encoding := found["encoding"] or "utf-8")
     if not encoding.upper().startswith("UTF") and (word := _ACCENTED_WORD.search(text)):
         logging.getLogger("limner").warning(
             '%s is not Unicode, and was read as %s, which gives "%s". '

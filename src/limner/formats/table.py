@@ -4,25 +4,28 @@ import codecs
 import csv
 import datetime
 import io
+import math
 import re
 import shutil
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from limner.errors import FormatError
-from limner.files import StrPath, atomic_path
+from limner.errors import FormatError, UsageError
+from limner.files import StrPath, atomic_path, printable, write_atomically
 from limner.formats.parsing import read_text, reading
 
 # A column that must be there: its name, or the names that it may go by.
 Column = str | Sequence[str]
+_Rows = Iterable[Iterable[object]]
 _Lines = Iterator[tuple[int, list[str]]]
 
 _HEADER_WITHIN = 50
+_SHEET_ROWS = 1_048_576
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 
@@ -144,32 +147,65 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_rows(file: TextIO, header: Sequence[str], rows: _Rows, separator: str = ",") -> None:
     """Write CSV. Give numbers as numbers: a string that looks like a formula gets an apostrophe."""
-    writer = csv.writer(file)
-    for part in [header], rows:
-        writer.writerows(
-            [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
-            for row in part
-        )
+    writer = csv.writer(file, delimiter=separator)
+    writer.writerows(map(_guarded, row) for row in chain([header], rows))
 
 
-def table_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+def _guarded(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_FORMULA.match(cell)) + printable(cell)
+
+
+def workbook_bytes(header: Sequence[str], rows: _Rows) -> bytes:
+    """An `.xlsx` file of one sheet, in which no text is a formula."""
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("limner")
+    sheet.freeze_panes = "A2"
+
+    def cell_of(value: Any) -> Any:
+        if value == "" or (isinstance(value, float) and not math.isfinite(value)):
+            return None
+        if not isinstance(value, str):
+            return value
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda odd: f"\\x{ord(odd[0]):02x}", printable(value))
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"
+        return cell
+
+    for number, row in enumerate(chain([header], rows), 1):
+        if number > _SHEET_ROWS:
+            raise UsageError(f"a workbook holds only {_SHEET_ROWS:,} rows: write .csv instead")
+        sheet.append(list(map(cell_of, row)))
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def table_text(header: Sequence[str], rows: _Rows) -> str:
     """What `write_table` writes, as a string."""
     write_rows(stream := io.StringIO(), header, rows)
     text = stream.getvalue()
     return text if text.isascii() else "\ufeff" + text
 
 
-def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write a CSV file atomically, a row at a time.
+def write_table(path: StrPath, header: Sequence[str], rows: _Rows) -> None:
+    """Write CSV atomically, a row at a time; or, by the suffix, `.tsv` or an `.xlsx` workbook.
 
     Excel needs a byte-order mark to see UTF-8, and simple scripts trip over one, so only a table
     that goes beyond ASCII gets it.
     """
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        write_atomically(path, workbook_bytes(header, rows))
+        return
     with atomic_path(path) as plain:
-        with plain.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-            write_rows(file, header, rows)
+        with plain.open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, header, rows, "\t" if suffix == ".tsv" else ",")
         with plain.open("rb") as lines:
             if all(line.isascii() for line in lines):
                 return
