@@ -51,4 +51,5 @@ from .study.comparison import Comparison as Comparison
 from .study.likeness import Likeness as Likeness
 from .study.repeats import Repeat as Repeat
 from .study.report import write_report as write_report
-from .version import __version__ as __version__
+
+__version__: str

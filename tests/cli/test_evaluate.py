@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -78,7 +79,7 @@ def test_an_image_of_the_same_name_in_another_folder_is_not_taken(scores, labell
 
 def test_a_folder_of_predictions_needs_no_images(scores, labelled, tmp_path):
     write_pts(tmp_path / "theirs/ana/1.pts", shifted(2))
-    write_ljson(tmp_path / "theirs/bo/1.ljson", [shifted(0).resized(9, 9), shifted(6)])
+    write_ljson(tmp_path / "theirs/bo/1.ljson", [limner.Face(POINTS * 9), shifted(6)])
     result = scores(labelled, "--predictions", tmp_path / "theirs")
     assert (result["found"], round(result["nme"], 2)) == (2, 4)
 
@@ -92,6 +93,59 @@ def test_the_report(cli, labelled, saved, tmp_path):
     assert [row["found"] for row in rows] == ["1", "1", "1", "1", "0"]
     for name in ("curve.png", "landmarks.png", "worst-faces.jpg"):
         assert read_image(tmp_path / "report" / name).std() > 5
+
+
+def test_a_report_replaces_only_its_own_files_and_leaves_none_stale(cli, labelled, saved, tmp_path):
+    finder = ("evaluate", labelled, "--predictions", saved, "--no-faces", "-o", tmp_path / "report")
+    assert cli(*finder)[0] == cli(*finder)[0] == 0
+    assert (tmp_path / "report/false-faces.jpg").exists()
+    write_records([Record("ana/1.png")], saved)
+    assert cli(*finder)[0] == 0
+    assert not (tmp_path / "report/false-faces.jpg").exists()
+    (tmp_path / "report/scores.json").write_text("mine")
+    assert cli(*finder)[0] == 2
+    assert (tmp_path / "report/scores.json").read_text() == "mine"
+    assert cli(*finder, "--force")[0] == 0
+
+
+def test_predictions_in_memory(labelled, saved):
+    faces = {name: [shifted(shift)] if shift else [] for name, shift in SHIFTS.items()}
+    array = np.array([POINTS + np.array([shift or np.nan, 0]) for shift in SHIFTS.values()])
+    by_path = {labelled / f"{name}.png": points for name, points in zip(SHIFTS, array, strict=True)}
+    for given in limner.read_records(saved), faces, by_path, array, list(faces.values()):
+        result = limner.evaluate(labelled, predictions=given)
+        assert result.errors == pytest.approx([2, 4, 3, 11, np.inf], abs=0.01)
+    with pytest.raises(limner.UsageError, match="4 entries, for 5 labelled faces"):
+        limner.evaluate(labelled, predictions=array[1:])
+    write_pts(labelled / "bo/2_2.pts", shifted(30))
+    assert limner.evaluate(labelled, predictions=[*array, POINTS + 29]).found == 5
+
+
+def test_predictions_made_on_larger_copies_are_scaled(labelled):
+    face = limner.Face((POINTS + np.array([2, 0])) * 2 + 0.5)
+    result = limner.evaluate(labelled, predictions=[Record("big/ana/1.tif", [face], 440, 440)])
+    assert result.nme == pytest.approx(2, abs=0.01)
+
+
+def test_profiles_are_scored_by_their_boxs_longer_side(scores, labelled, saved):
+    points = np.where((POINTS[:, 0] <= POINTS[30, 0] + 1)[:, None], POINTS, np.nan)
+    for name in SHIFTS:
+        write_pts(labelled / f"{name}.pts", limner.Face(points))
+    side = np.nanmax(points[:, 1]) - np.nanmin(points[:, 1])
+    result = scores(labelled, "--predictions", saved)
+    assert (result["normaliser"], result["points"], result["found"]) == ("box-side", 39, 4)
+    assert (result["nme"], result["median"]) == pytest.approx((500 / side, 350 / side), abs=0.01)
+    assert 6 < 1100 / side < 8
+    assert result["usable"] == 60
+
+
+@pytest.mark.parametrize("unaided", [False, True])
+def test_real_profiles(unaided, data, tmp_path):
+    for path in sorted((data / "profiles/test").iterdir())[:12]:
+        shutil.copyfile(path, tmp_path / path.name)
+    scores = limner.evaluate(tmp_path, unaided=unaided).summary()
+    assert (scores["faces"], scores["normaliser"]) == (6, "box-side")
+    assert scores["usable"] > 80
 
 
 def test_labels_of_some_points_in_text_files(scores, labelled, saved):
@@ -160,6 +214,14 @@ def test_an_unreadable_image_is_named_and_the_rest_are_scored(cli, labelled):
 def test_unaided_a_blank_image_is_a_failure(scores, labelled):
     result = scores(labelled, "--model", "fast", "--unaided")
     assert (result["found"], result["failure_rate"], result["nme"]) == (0, 100, None)
+
+
+def test_the_scores_say_what_made_them(scores, labelled, saved):
+    result = scores(labelled, "--model", "fast", "--fit", "EC", "--unaided", "--min-score", 0.3)
+    assert (result["model"], result["version"]) == ("fast", limner.__version__)
+    assert result["settings"].items() >= {"fit": "EC", "unaided": True, "min_score": 0.3}.items()
+    result = scores(labelled, "--predictions", saved)
+    assert (result["model"], result["settings"]["predictions"]) == (None, str(saved))
 
 
 def test_the_finder_on_boxes_and_on_works_said_to_have_no_face(scores, astronaut, tmp_path):

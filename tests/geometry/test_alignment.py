@@ -55,12 +55,12 @@ def test_arcfaces_matrix_is_insightfaces(size, places, astronaut):
 @pytest.mark.parametrize("size", [32, 100, 600])
 def test_the_matrix_says_where_the_pixels_went(size):
     face = head(20, -35, scale=16, centre=(600, 600))
-    y, x = np.indices((1200, 1200)) - face.chin[::-1, None, None]
+    y, x = np.indices((1200, 1200)) - face.nose_tip[::-1, None, None]
     spot = np.repeat(255 * np.exp(-(x**2 + y**2) / 500)[..., None], 3, axis=2).astype(np.uint8)
     aligned, matrix = limner.align(spot, face, size=size)
     grey = aligned[..., 0].astype(float)
     centre = [(grey * index).sum() / grey.sum() for index in np.indices(grey.shape)[::-1]]
-    assert centre == pytest.approx(transform(face.points, matrix)[8], abs=0.1)
+    assert centre == pytest.approx(transform(face.points, matrix)[30], abs=0.1)
 
 
 def test_past_the_edge_the_picture_is_padded_as_ffhq_pads_it(astronaut):

@@ -15,10 +15,12 @@ from limner.face import Face
 from limner.files import StrPath, absolute
 from limner.formats.pts import read_pts
 from limner.images import image_size, read_image
+from limner.notebook import shown
 from limner.progress import track
 from limner.training.data.copies import (
     Copy,
     CopyRecipe,
+    CopyTexture,
     claim_folder,
     frame,
     make_copies,
@@ -58,16 +60,16 @@ class Augmented:
             rows.setdefault(copy.face, []).append(copy)
         if not rows:
             raise UsageError("there is no copy to show")
-        shown = list(rows.values())[:: max(1, len(rows) // faces)][:faces]
-        width = min(9, *map(len, shown))
+        chosen = list(rows.values())[:: max(1, len(rows) // faces)][:faces]
+        width = min(9, *map(len, chosen))
         cells = []
-        for row in shown:
+        for row in chosen:
             cells.append(frame(row[0], self.recipe)[0])
             cells += [
                 draw_faces(read_image(copy.path), [read_pts(copy.path.with_suffix(".pts"))])
                 for copy in row[:width]
             ]
-        return contact_sheet(cells, columns=width + 1, cell=size)
+        return shown(contact_sheet(cells, columns=width + 1, cell=size))
 
 
 def augment(
@@ -76,7 +78,7 @@ def augment(
     *,
     styles: Inputs = (),
     copies: int = 9,
-    texture: str = "gatys",
+    texture: CopyTexture = "gatys",
     geometry: bool = True,
     crop: bool = True,
     size: int = 256,

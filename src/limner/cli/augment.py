@@ -1,11 +1,12 @@
 """`limner augment`."""
 
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
+
+from limner.cli._shared import Force, say
 
 
 def command(
@@ -18,7 +19,8 @@ def command(
     ] = None,
     copies: Annotated[int, Option(help="How many copies of each face.")] = 9,
     texture: Annotated[
-        str, Option(help="gatys (the paper's), fast (as in training) or none.")
+        Literal["gatys", "fast", "none"],
+        Option(help="gatys (the paper's), fast (as in training) or none."),
     ] = "gatys",
     geometry: Annotated[bool, Option(help="Change each face's proportions too.")] = True,
     crop: Annotated[bool, Option(help="Show a square round the face, not the whole image.")] = True,
@@ -32,11 +34,16 @@ def command(
     sheet: Annotated[
         bool, Option("--sheet", help="Write a contact sheet, sheet.jpg, in the output folder.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Make artistic copies of labelled faces, with the labels moved to match. Rerun to resume."""
     from limner.api.augment import augment
     from limner.images import write_image
+    from limner.outputs import Outputs
 
+    outputs = Outputs(force=force)
+    if sheet:
+        outputs.check(output / "sheet.jpg")
     result = augment(
         labelled,
         output,
@@ -54,11 +61,12 @@ def command(
         minutes=minutes,
     )
     for problem in result.problems:
-        print(f"limner: left out {problem}", file=sys.stderr)
+        say(f"limner: left out {problem}")
     state = f"{len(result.copies)} of {result.planned}"
-    print(f"Made {result.made} copies; {output} now holds {state}.", file=sys.stderr)
+    say(f"Made {result.made} copies; {output} now holds {state}.")
     if sheet and result.copies:
-        write_image(output / "sheet.jpg", result.sheet())
-        print(f"Wrote {output / 'sheet.jpg'}", file=sys.stderr)
+        with outputs.writing(output / "sheet.jpg") as path:
+            write_image(path, result.sheet())
+        say(f"Wrote {output / 'sheet.jpg'}")
     if result.problems:
         raise typer.Exit(1)

@@ -1,7 +1,6 @@
 """`limner evaluate`."""
 
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from limner.cli._shared import Force, MinScore, say
 from limner.errors import UsageError
+from limner.files import printable
 
 
 def command(
@@ -27,6 +28,7 @@ def command(
     unaided: Annotated[
         bool, Option("--unaided", help="Find the faces too; a missed face is a failure.")
     ] = False,
+    min_score: MinScore = 0.5,
     predictions: Annotated[
         Path | None, Option(help="Score another tool's saved faces: a file or a folder.")
     ] = None,
@@ -34,8 +36,12 @@ def command(
         str | None, Option(help="The points that the labels cover, such as 30,36-47,48,54.")
     ] = None,
     by: Annotated[
-        str, Option(help="The normaliser: inter-ocular, inter-pupil or box-diagonal.")
-    ] = "inter-ocular",
+        str | None,
+        Option(
+            help="The normaliser: inter-ocular, inter-pupil, box-diagonal or box-side. By default "
+            "the first, or the last if no label has both eyes."
+        ),
+    ] = None,
     finder: Annotated[
         bool, Option("--finder", help="Score the face finder on COCO boxes.")
     ] = False,
@@ -49,6 +55,7 @@ def command(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for plots, tables and worst faces.")
     ] = None,
+    force: Force = False,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     threads: Annotated[int | None, Option(min=1, help="By default, one for each core.")] = None,
 ) -> None:
@@ -56,6 +63,7 @@ def command(
     from limner.api.evaluate import evaluate, evaluate_finder
     from limner.collection.labelled import read_labelled
     from limner.evaluation.partial import parse_indices
+    from limner.outputs import Outputs
 
     if predictions and (model or fit):
         raise UsageError("--predictions runs no model: leave out --model and --fit")
@@ -63,67 +71,52 @@ def command(
         raise UsageError(f"{output} is a file: the output is a folder")
     shared: dict[str, Any] = {
         "model": model or "accurate",
+        "min_score": min_score,
         "predictions": predictions,
         "threads": threads,
     }
     only_boxes = (labelled / "boxes.json").is_file() and not any(read_labelled(labelled))
+    finder = finder or no_faces or bool(category) or (only_boxes and points is None)
+    outputs = Outputs(force=force, inputs=filter(None, (labelled, predictions)))
+    if output:
+        from limner.evaluation.report import report_paths, write_scores
+
+        # A check apart, so that a sheet that is not written this time still counts as stale.
+        Outputs(force=force).check(*report_paths(output, finder=finder))
     result: Any
-    if finder or no_faces or category or (only_boxes and points is None):
+    if finder:
         if fit or points:
             raise UsageError("--fit and --points are for landmarks, not for scoring the finder")
         result = evaluate_finder(labelled, no_faces=no_faces, category=category, **shared)
-        describe = _finder_lines
     else:
-        indices = None if points is None else parse_indices(points)
-        result = evaluate(
-            labelled, fit=fit, unaided=unaided, points=indices, by=by, origin=origin, **shared
-        )
-        describe = _landmark_lines
+        shared |= {
+            "fit": fit,
+            "by": by,
+            "points": None if points is None else parse_indices(points),
+        }
+        result = evaluate(labelled, unaided=unaided, origin=origin, **shared)
 
-    summary = result.summary()
-    typer.echo(json.dumps(summary) if as_json else "\n".join(describe(summary)))
+    if as_json:
+        typer.echo(json.dumps(result.summary()))
+    else:
+        typer.echo("\n".join([str(result), *([] if finder else _tables(result.summary()))]))
     if output:
-        from limner.evaluation.report import write_report
-
-        names = ", ".join(path.name for path in write_report(result, output))
-        print(f"Wrote {names} in {output}", file=sys.stderr)
+        names = ", ".join(path.name for path in write_scores(result, output, outputs))
+        say(f"Wrote {names} in {output}")
     for message in result.unreadable:
-        print(f"limner: left out {message}", file=sys.stderr)
+        say(f"limner: left out {message}")
     if result.unreadable:
         raise typer.Exit(1)
 
 
-def _figure(value: float | None, digits: int = 2) -> str:
-    return "n/a" if value is None else f"{value:.{digits}f}"
+def _tables(scores: dict[str, Any]) -> Iterator[str]:
+    from limner.evaluation.landmarks import figure
 
-
-def _landmark_lines(scores: dict[str, Any]) -> Iterator[str]:
-    low, high = map(_figure, scores["nme_interval"])
-    by = scores["normaliser"]
-    yield f"Faces found    {scores['found']} of {scores['faces']}, on {scores['points']} points"
-    if scores["unscored"]:
-        yield f"Not scored     {scores['unscored']}, whose labels lack the {by} length"
-    yield f"NME, %         {_figure(scores['nme'])} {by} (95% interval {low} to {high})"
-    others = (f"{_figure(nme)} {name}" for name, nme in scores["nme_by"].items() if name != by)
-    yield f"               {', '.join(others)}"
-    yield f"AUC at 8%      {_figure(scores['auc'], 3)}"
-    yield f"Failures       {_figure(scores['failure_rate'], 1)}% are missed or over 8%"
-    yield f"Usable         {_figure(scores['usable'], 1)}%"
-    if (correlation := scores["confidence_correlation"]) is not None:
-        yield f"Confidence     {correlation:.2f} rank correlation with the error"
     yield "\n  NME  Feature"
     for name, nme in scores["per_feature"].items():
-        yield f"{_figure(nme):>5}  {name.replace('_', ' ')}"
+        yield f"{figure(nme):>5}  {name.replace('_', ' ')}"
     if len(scores["per_artist"]) > 1:
         yield "\n  NME     KL  Found  Artist"
         for name, own in scores["per_artist"].items():
-            yield f"{_figure(own['nme']):>5}  {_figure(own['kl']):>5}  {own['found']:>5}  {name}"
-
-
-def _finder_lines(scores: dict[str, Any]) -> Iterator[str]:
-    yield f"Images         {scores['images']}"
-    if scores["heads"]:
-        yield f"Heads found    {scores['found']} of {scores['heads']}: {scores['heads_found']:.1f}%"
-    unmarked = " (unmarked heads count here too)" if scores["heads"] else ""
-    false, rate = scores["false_faces"], scores["false_per_100"]
-    yield f"False faces    {false}: {rate:.1f} per 100 works{unmarked}"
+            nme, kl = figure(own["nme"]), figure(own["kl"])
+            yield f"{nme:>5}  {kl:>5}  {own['found']:>5}  {printable(name)}"

@@ -1,15 +1,16 @@
 """The face finder's score against labelled boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from limner.errors import UsageError
-from limner.evaluation.landmarks import plain
+from limner.evaluation.landmarks import figure, plain
 from limner.evaluation.matching import centred_in, finds
 from limner.face import Box
 from limner.formats.coco import LabelledBox
+from limner.notebook import table_html
 
 HEAD_CATEGORIES = frozenset({"face", "head"})
 
@@ -22,6 +23,7 @@ class FinderScore:
         missed: the heads that no face `finds`.
         false: the faces that find no head and lie in no region to be ignored.
         unreadable: one message for each image that was left out.
+        provenance: as in `Evaluation`.
     """
 
     images: int = 0
@@ -29,6 +31,22 @@ class FinderScore:
     missed: list[tuple[Path, Box]] = field(default_factory=list, repr=False)
     false: list[tuple[Path, Box]] = field(default_factory=list, repr=False)
     unreadable: list[str] = field(default_factory=list, repr=False)
+    provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<14} {value}" for name, value in self._headlines())
+
+    def _repr_html_(self) -> str:
+        return table_html((), self._headlines())
+
+    def _headlines(self) -> Iterator[tuple[str, str]]:
+        scores = self.summary()
+        yield "Images", str(self.images)
+        if self.heads:
+            yield "Heads found", f"{scores['found']} of {self.heads}: {scores['heads_found']:.1f}%"
+        unmarked = " (unmarked heads count here too)" if self.heads else ""
+        rate = figure(scores["false_per_100"], 1)
+        yield "False faces", f"{len(self.false)}: {rate} per 100 works{unmarked}"
 
     def add(self, image: Path, labels: Sequence[LabelledBox], boxes: Sequence[Box]) -> None:
         """Count one image, in which faces with these boxes were found."""
@@ -49,6 +67,7 @@ class FinderScore:
         found = self.heads - len(self.missed)
         return plain(
             {
+                **self.provenance,
                 "images": self.images,
                 "heads": self.heads,
                 "found": found,

@@ -1,7 +1,7 @@
 """Found landmarks beside the true ones, and their scores."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from limner.evaluation.matching import full_box
 from limner.face import Face
 from limner.geometry.crop import Crop
 from limner.markup import FEATURES, N_POINTS
+from limner.notebook import table_html
 
 _NOWHERE = np.full((N_POINTS, 2), np.nan)
 
@@ -41,14 +42,43 @@ class Evaluation:
 
     Attributes:
         unreadable: one message for each image that was left out.
+        provenance: the "model", limner's "version" and the "settings" that gave these faces.
     """
 
     cases: list[Case]
     by: str = "inter-ocular"
     unreadable: list[str] = field(default_factory=list)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Evaluation(faces={len(self.cases)}, nme={self.nme:.2f}, by={self.by!r})"
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<14} {value}" for name, value in self._headlines())
+
+    def _repr_html_(self) -> str:
+        return table_html((), self._headlines())
+
+    def _headlines(self) -> Iterator[tuple[str, str]]:
+        scores = self.summary()
+        low, high = map(figure, scores["nme_interval"])
+        yield "Faces found", f"{self.found} of {scores['faces']}, on {scores['points']} points"
+        if scores["unscored"]:
+            yield "Not scored", f"{scores['unscored']}, whose labels lack the {self.by} length"
+        yield "NME, %", f"{figure(scores['nme'])} {self.by} (95% interval {low} to {high})"
+        others = {name: nme for name, nme in scores["nme_by"].items() if name != self.by and nme}
+        yield "", ", ".join(f"{figure(nme)} {name}" for name, nme in others.items())
+        yield "Median, %", figure(scores["median"])
+        yield f"AUC at {self.limit:g}%", figure(scores["auc"], 3)
+        yield "Failures", f"{figure(scores['failure_rate'], 1)}% are missed or over {self.limit:g}%"
+        yield "Usable", f"{figure(scores['usable'], 1)}%"
+        if (correlation := scores["confidence_correlation"]) is not None:
+            yield "Confidence", f"{correlation:.2f} rank correlation with the error"
+
+    @property
+    def limit(self) -> float:
+        """The error past which a face is a failure."""
+        return metrics.failure_limit(self.by)
 
     @cached_property
     def point_errors(self) -> np.ndarray:
@@ -122,11 +152,13 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         """Every score, as `limner evaluate --json` prints it; what is undefined is None."""
         found, scored = np.isfinite(self.errors), self.scored_errors
-        failures = metrics.failure_rate(scored)
+        failures = metrics.failure_rate(scored, self.limit)
         per_point = metrics.labelled_mean(self.point_errors, axis=0)
         return plain(
             {
+                **self.provenance,
                 "nme": self.nme,
+                "median": np.median(self.errors[found]) if self.found else None,
                 "normaliser": self.by,
                 "nme_interval": metrics.bootstrap_interval(self.errors[found]),
                 "nme_by": {name: replace(self, by=name).nme for name in metrics.NORMALISERS},
@@ -134,7 +166,8 @@ class Evaluation:
                 "found": self.found,
                 "unscored": len(self.cases) - len(scored),
                 "points": int(np.isfinite(per_point).sum()),
-                "auc": metrics.auc(scored),
+                "auc": metrics.auc(scored, self.limit),
+                "failure_limit": self.limit,
                 "failure_rate": failures,
                 "usable": 100 - failures,
                 "confidence_correlation": metrics.rank_correlation(
@@ -157,6 +190,11 @@ class Evaluation:
                 "unreadable": self.unreadable,
             }
         )
+
+
+def figure(value: float | None, digits: int = 2) -> str:
+    """A score of a summary, for reading."""
+    return "n/a" if value is None else f"{value:.{digits}f}"
 
 
 def plain(value: Any) -> Any:

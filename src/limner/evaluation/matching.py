@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from limner.face import Box, Face, bounding_box
-from limner.geometry.mean_face import mean_face
-from limner.geometry.procrustes import fit_similarity, transform
+from limner.geometry.completion import completed
 
 SIDE_RATIOS = (0.3, 1.6)
 
@@ -25,12 +24,8 @@ def finds(box: Box, head: Box) -> bool:
 
 
 def full_box(points: np.ndarray) -> Box:
-    """The box of all 68 points. Missing ones are taken from the mean face, laid on the others."""
-    known = ~np.isnan(points).any(axis=1)
-    if known.all():
-        return bounding_box(points)
-    guess = transform(mean_face(), fit_similarity(mean_face()[known], points[known]))
-    return bounding_box(np.where(known[:, None], points, guess))
+    """The box of all 68 points, with a guess at any that are missing."""
+    return bounding_box(completed(points))
 
 
 def match_faces(truths: Sequence[Face], found: Sequence[Face]) -> list[Face | None]:

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from limner.errors import UsageError
-from limner.markup import FEATURES, OUTER_EYE_CORNERS
+from limner.markup import LEFT_EYE, OUTER_EYE_CORNERS, RIGHT_EYE
+
+Normaliser = Literal["inter-ocular", "inter-pupil", "box-diagonal", "box-side"]
 
 FAILURE_LIMIT = 8.0
+# The limit by which profiles are judged, whose labels have no second eye to measure from.
+_BOX_SIDE_LIMIT = 6.0
 
 
 def inter_ocular(truth: np.ndarray) -> np.ndarray:
@@ -19,19 +24,29 @@ def inter_ocular(truth: np.ndarray) -> np.ndarray:
 
 def inter_pupil(truth: np.ndarray) -> np.ndarray:
     """The distance between the eyes' centres; a centre is the mean of the points labelled."""
-    left, right = (truth[..., FEATURES[eye], :] for eye in ("left_eye", "right_eye"))
+    left, right = truth[..., LEFT_EYE, :], truth[..., RIGHT_EYE, :]
     return np.linalg.norm(labelled_mean(left, axis=-2) - labelled_mean(right, axis=-2), axis=-1)
 
 
 def box_diagonal(truth: np.ndarray) -> np.ndarray:
     """The diagonal of the tight box of the points."""
-    return np.linalg.norm(np.fmax.reduce(truth, -2) - np.fmin.reduce(truth, -2), axis=-1)
+    return np.linalg.norm(_box_sides(truth), axis=-1)
+
+
+def box_side(truth: np.ndarray) -> np.ndarray:
+    """The longer side of the tight box of the points."""
+    return _box_sides(truth).max(axis=-1)
+
+
+def _box_sides(truth: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(truth, -2) - np.fmin.reduce(truth, -2)
 
 
 NORMALISERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "inter-ocular": inter_ocular,
     "inter-pupil": inter_pupil,
     "box-diagonal": box_diagonal,
+    "box-side": box_side,
 }
 
 
@@ -40,6 +55,11 @@ def normaliser(name: str) -> Callable[[np.ndarray], np.ndarray]:
     if name not in NORMALISERS:
         raise UsageError(f"by must be one of {', '.join(NORMALISERS)}, not {name!r}")
     return NORMALISERS[name]
+
+
+def failure_limit(by: str) -> float:
+    """The error, in percent of this length, past which a face counts as a failure."""
+    return _BOX_SIDE_LIMIT if by == "box-side" else FAILURE_LIMIT
 
 
 def labelled_mean(values: np.ndarray, axis: int) -> np.ndarray:

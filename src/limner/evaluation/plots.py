@@ -20,10 +20,10 @@ def error_curves(evaluations: Mapping[str, Evaluation], *, limit: float = 12.0) 
         errors = evaluation.scored_errors
         steps = np.concatenate([[0], np.sort(errors[errors <= limit]), [limit]])
         shares = 100 * (errors[:, None] <= steps).mean(axis=0)
-        label = f"{name}: NME {evaluation.nme:.2f}, AUC {metrics.auc(errors):.3f}"
+        label = f"{name}: NME {evaluation.nme:.2f}, AUC {metrics.auc(errors, evaluation.limit):.3f}"
         axes.step(steps, shares, where="post", label=label)
         axes.set_xlabel(f"NME, % of the {evaluation.by} length")
-    axes.axvline(metrics.FAILURE_LIMIT, color="0.5", linestyle=":")
+        axes.axvline(evaluation.limit, color="0.5", linestyle=":")
     axes.set(xlim=(0, limit), ylim=(0, 101), ylabel="Faces within this error, %")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right", frameon=True, framealpha=1)

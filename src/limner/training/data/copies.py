@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
@@ -15,12 +16,13 @@ from limner.face import Face, bounding_box
 from limner.files import StrPath, write_atomically
 from limner.formats.pts import write_pts
 from limner.geometry.crop import Crop
-from limner.geometry.warp import warp
-from limner.images import read_reduced, write_image
+from limner.geometry.warp import spline_warp
+from limner.images import View, read_reduced, write_image
 from limner.parallel import available_cores, map_in_threads
 from limner.training.data.deform import deform
 
-TEXTURES = ("gatys", "fast", "none")
+CopyTexture = Literal["gatys", "fast", "none"]
+TEXTURES = get_args(CopyTexture)
 SETTINGS_FILE = "augment.json"
 VERSION = 1
 # Wider than the network's crop, so that training can still shift and turn it.
@@ -44,7 +46,7 @@ class CopyRecipe:
         steps: of Gatys' optimisation; by default, those of style transfer.
     """
 
-    texture: str = "gatys"
+    texture: CopyTexture = "gatys"
     geometry: bool = True
     crop: bool = True
     size: int = 256
@@ -171,7 +173,7 @@ def frame(copy: Copy, recipe: CopyRecipe) -> tuple[np.ndarray, np.ndarray]:
     full = np.array([scan.width, scan.height])
     size = np.ceil(full * recipe.size / full.max()).astype(int)
     pixels = cv2.resize(scan.pixels, size.tolist(), interpolation=cv2.INTER_AREA)
-    return pixels, copy.face.resized(*size / full).points
+    return pixels, View.of(pixels, (scan.width, scan.height)).from_full(copy.face).points
 
 
 def _reshape(
@@ -182,7 +184,7 @@ def _reshape(
     before, after = (Crop.from_box(bounding_box(own), margin=2.2) for own in (points, moved))
     moved = before.to_image(after.to_units(moved))
     border = before.to_image(_BORDER)
-    return warp(pixels, np.vstack([points, border]), np.vstack([moved, border])), moved
+    return spline_warp(pixels, np.vstack([points, border]), np.vstack([moved, border])), moved
 
 
 def _square(style: Path, size: int) -> np.ndarray:

@@ -1,5 +1,0 @@
-"""The installed release of limner."""
-
-from importlib.metadata import version
-
-__version__ = version("limner")
