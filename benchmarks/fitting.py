@@ -14,6 +14,7 @@ from tables import publish, table
 
 import limner
 from limner.collection.labelled import read_labelled
+from limner.detection.bundle import shipped_bundle
 from limner.detection.fitting import CONSTANTS, Constants, fit_points
 from limner.evaluation.metrics import nme
 from limner.formats.record import Record
@@ -57,7 +58,8 @@ def estimates(labelled, model):
 
 
 def score(faces, fit, constants=CONSTANTS, models=None):
-    fitted = [fit_points(*seen, fit, constants=constants, models=models) for *seen, _ in faces]
+    models = models or shipped_bundle().shapes
+    fitted = [fit_points(*seen, fit, models, constants=constants) for *seen, _ in faces]
     return float(nme(np.array(fitted), np.array([truth for *_, truth in faces])).mean())
 
 

@@ -1,9 +1,11 @@
 """Run one tool on some images, for `peers.py`. The peers' environment has no limner in it.
 
-A job comes as JSON on standard input; the answer goes as JSON to the file that the job names.
+It answers each line on standard input, a JSON request, with one on the descriptor that it is given,
+since some of the tools print to standard output.
 """
 
 import json
+import os
 import re
 import sys
 import time
@@ -103,24 +105,25 @@ def installed_bytes(packages):
 
 
 def main():
-    job = json.load(sys.stdin)
+    tool, argument, descriptor = sys.argv[1:]
     cv2.setNumThreads(1)
-    detect = TOOLS[job["tool"]](job["argument"])
-    answer = {"images": []}
-    for path in job["images"]:
-        pixels = cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2RGB)
-        seconds = []
-        for _ in range(job["repeats"]):
-            start = time.process_time()
-            faces = detect(pixels)
-            seconds.append(time.process_time() - start)
-        points = np.array(faces, float).tolist()
-        answer["images"].append({"image": path, "points": points, "seconds": min(seconds)})
-    answer["total_seconds"] = time.process_time()
-    status = Path("/proc/self/status").read_text()
-    answer["peak_bytes"] = 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
-    answer["installed_bytes"] = installed_bytes(job["packages"]) if job["packages"] else 0
-    Path(job["answer"]).write_text(json.dumps(answer))
+    detect = TOOLS[tool](argument)
+    with os.fdopen(int(descriptor), "w") as answers:
+        for request in map(json.loads, sys.stdin):
+            if "image" in request:
+                pixels = cv2.cvtColor(cv2.imread(request["image"]), cv2.COLOR_BGR2RGB)
+                start = time.process_time()
+                faces = detect(pixels)
+                seconds = time.process_time() - start
+                answer = {"points": np.array(faces, float).tolist(), "seconds": seconds}
+            else:
+                status = Path("/proc/self/status").read_text()
+                answer = {
+                    "total_seconds": time.process_time(),
+                    "peak_bytes": 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1]),
+                    "installed_bytes": installed_bytes(request["packages"]),
+                }
+            print(json.dumps(answer), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from limner.collection.walk import find_images
 from limner.formats.coco import read_boxes
 from limner.formats.record import Record
 from limner.formats.registry import write_records
+from limner.geometry.resizing import shrunk
+from limner.models import SAMPLES
 
 TIMED_IMAGES = 60
 SETS = ("painted-heads/test", "styles/test", "artistic-faces", "caricatures")
@@ -35,49 +38,66 @@ class Tool:
     argument: str
     packages: tuple[str, ...]
 
-    def run(self, images, *, repeats=1, size=False):
-        """The answer of `peer_worker.py`, in a new process."""
-        with tempfile.TemporaryDirectory() as folder:
-            answer = Path(folder, "answer.json")
-            job = {
-                "tool": self.name,
-                "argument": self.argument,
-                "images": [str(image) for image in images],
-                "repeats": repeats,
-                "packages": self.packages if size else (),
-                "answer": str(answer),
-            }
-            worker = subprocess.run(
-                [self.python, Path(__file__).with_name("peer_worker.py")],
-                input=json.dumps(job),
-                text=True,
-                capture_output=True,
-            )
-            if worker.returncode:
-                sys.exit(f"{self.name} failed:\n{worker.stderr}")
-            return json.loads(answer.read_text())
+    @contextmanager
+    def started(self):
+        """A function that puts a request to `peer_worker.py`, in a new process."""
+        read, write = os.pipe()
+        script = Path(__file__).with_name("peer_worker.py")
+        with (
+            tempfile.TemporaryFile("w+") as log,
+            subprocess.Popen(
+                [self.python, script, self.name, self.argument, str(write)],
+                stdin=subprocess.PIPE, stdout=log, stderr=log, text=True, pass_fds=[write],
+            ) as worker,
+            os.fdopen(read) as answers,
+        ):  # fmt: skip
+            os.close(write)
+
+            def ask(**request):
+                print(json.dumps(request, default=str), file=worker.stdin, flush=True)
+                if not (answer := answers.readline()):
+                    log.seek(0)
+                    sys.exit(f"{self.name} failed:\n{log.read()}")
+                return json.loads(answer)
+
+            yield ask
 
 
-def measure_speed(tools, data, predictor):
-    """The speed table, and each tool's milliseconds for a portrait."""
+def timed_portraits(data, output):
+    """Paintings with one head, at 800 px, which no network was trained or timed on."""
     boxes = read_boxes(data / SETS[0])
-    portraits = sorted(image for image, heads in boxes.items() if len(heads) == 1)[:TIMED_IMAGES]
-    runs = {name: tool.run(portraits, repeats=3)["images"] for name, tool in tools.items()}
-    shared = np.all([[bool(image["points"]) for image in run] for run in runs.values()], axis=0)
-    times = {
-        name: 1000 * float(np.median([image["seconds"] for image in np.array(run)[shared]]))
-        for name, run in runs.items()
-    }
-    rows = []
-    for name, tool in tools.items():
-        cold = tool.run([portraits[shared.argmax()]], size=True)
+    single = sorted(image for image, heads in boxes.items() if len(heads) == 1)[-TIMED_IMAGES:]
+    for path in find_images(data / "portraits"):
+        single.append(output / "portraits" / f"{path.stem}.png")
+        limner.write_image(single[-1], shrunk(limner.read_image(path), 800))
+    return single
+
+
+def measure_speed(tools, data, predictor, output):
+    """The speed table, and each tool's milliseconds for a portrait.
+
+    The tools take turns at each picture, and see it once, as they would in use.
+    """
+    portraits, rows, colds = timed_portraits(data, output), [], {}
+    with ExitStack() as stack:
+        workers = {name: stack.enter_context(tool.started()) for name, tool in tools.items()}
+        for name, ask in workers.items():
+            ask(image=SAMPLES / "renoir.jpg")
+            colds[name] = ask(packages=tools[name].packages)
+        turns = [{name: ask(image=path) for name, ask in workers.items()} for path in portraits]
+    shared = np.array([all(answer["points"] for answer in turn.values()) for turn in turns])
+    every = {name: np.array([1000 * turn[name]["seconds"] for turn in turns]) for name in tools}
+    times = {name: float(values[shared].mean()) for name, values in every.items()}
+    for name, cold in colds.items():
         size = cold["installed_bytes"] + (predictor.stat().st_size if "dlib" in name else 0)
-        rival = RIVALS.get(name)
-        ratio = f"{times[rival] / times[name]:.2f} x {rival}" if rival else None
+        ratios = [None, None]
+        if rival := RIVALS.get(name):
+            overall = every[rival].sum() / every[name].sum()
+            ratios = [f"{times[rival] / times[name]:.2f} x {rival}", f"{overall:.2f} x"]
         megabytes = round(cold["peak_bytes"] / 1e6), round(size / 1e6)
-        rows.append([name, times[name], ratio, cold["total_seconds"], *megabytes])
-    header = ["", f"ms a portrait, of {shared.sum()}", "Speed", "Start-up, s"]
-    header += ["Memory, MB", "Installed, MB"]
+        rows.append([name, times[name], *ratios, cold["total_seconds"], *megabytes])
+    header = ["", f"ms a portrait, of {shared.sum()}", "Speed", f"On all {len(shared)}"]
+    header += ["Start-up, s", "Memory, MB", "Installed, MB"]
     return table("Time, memory and size", header, rows), times
 
 
@@ -85,8 +105,11 @@ def measure_accuracy(tools, data, output):
     """The accuracy table, and each tool's two headline shares."""
     scores = {}
     for name, tool in tools.items():
-        images = tool.run(find_images(data / folder for folder in SETS))["images"]
-        records = [Record(i["image"], [limner.Face(p) for p in i["points"]]) for i in images]
+        with tool.started() as ask:
+            records = [
+                Record(str(path), [limner.Face(points) for points in ask(image=path)["points"]])
+                for path in find_images(data / folder for folder in SETS)
+            ]
         saved = output / f"{name}.jsonl"
         write_records(records, saved, "jsonl")
         scores[name] = (
@@ -152,7 +175,7 @@ def main():
         "dlib": Tool(options.peers, "dlib", predictor, ("dlib-bin", "numpy")),
         "MTCNN with dlib": Tool(options.peers, "mtcnn", predictor, ("facenet-pytorch", "dlib-bin")),
     }
-    speed, times = measure_speed(tools, options.data, options.predictor)
+    speed, times = measure_speed(tools, options.data, options.predictor, options.output)
     page = options.docs and options.docs / "benchmarks.md"
     publish(speed, page)
     if not options.timings:

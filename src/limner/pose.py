@@ -20,7 +20,7 @@ HEAD_KIND = "68-point head, version 1"
 
 # How far a point may lie from the fitted head's, in centimetres.
 _NOISE = 0.3
-_ROUNDS = 3
+_ROUNDS = 2
 # The jaw's points slide along the cheek's outline as the head turns, so they hardly count.
 _RIGID = np.ones(N_POINTS)
 _RIGID[FEATURES["jaw"]], _RIGID[CHIN] = 1e-3, 1

@@ -44,7 +44,7 @@ def test_odd_sizes(shape, model):
 
 
 @both_models
-@pytest.mark.parametrize("degrees", [-90, -50, 30, 90])
+@pytest.mark.parametrize("degrees", [-135, -90, -50, 30, 90, 180])
 def test_a_tilted_head_is_found_and_followed(astronaut, model, degrees):
     (upright,) = limner.detect(astronaut, model=model)
     turn = cv2.getRotationMatrix2D((240, 200), degrees, 1)
@@ -53,6 +53,7 @@ def test_a_tilted_head_is_found_and_followed(astronaut, model, degrees):
     for boxes in (None, [expected.box]):
         (face,) = limner.detect(image, model=model, boxes=boxes)
         assert nme(face.points, expected.points) < 3
+        assert abs((face.tilt - upright.tilt + degrees + 180) % 360 - 180) < 3
 
 
 @both_models
@@ -65,6 +66,7 @@ def test_a_face_that_fills_or_overflows_the_frame(astronaut, model, margin):
     assert nme(face.points[17:], expected[17:], by="box-diagonal") < 3
     outside = ((expected < -30) | (expected > 930)).any(axis=1)
     assert (face.confidence[outside] < 0.3).all()
+    assert not face.visible[outside].any()
 
 
 @both_models
@@ -90,18 +92,61 @@ def test_hidden_points_lose_their_confidence(astronaut, model):
     mouth, eye = FEATURES["mouth"], FEATURES["left_eye"]
     assert face.confidence[mouth].mean() < 0.3 < 0.7 < clear.confidence[mouth].mean()
     assert face.confidence[eye].mean() > 0.7
+    assert clear.visible.all() and face.visible[eye].all() and not face.visible[mouth].any()
 
 
 @both_models
-def test_a_profile_is_found_and_its_far_eye_doubted(data, model):
+def test_a_profile_is_found_and_its_far_eye_hidden(data, model):
     from limner.collection.labelled import read_labelled
 
-    faces = [(path, face) for path, (face,) in read_labelled(data / "wflw") if face.turn > 63]
-    found = [limner.detect(path, model=model, max_faces=1) for path, _ in faces[:20]]
-    assert len(found) >= 5
-    assert sum(map(bool, found)) >= 0.8 * len(found)
-    confidence = np.mean([each[0].confidence for each in found if each], axis=0)
-    assert confidence[FEATURES["right_eye"]].mean() < 0.6 * confidence[FEATURES["left_eye"]].mean()
+    labelled = list(read_labelled(data / "profiles/test"))[:80]
+    # The eye that has labels is the near one.
+    paths = [path for path, (face,) in labelled if np.isfinite(face.left_eye).all()][:20]
+    found = [face for path in paths for face in limner.detect(path, model=model, max_faces=1)]
+    assert len(found) >= 18
+    assert np.median([face.turn for face in found]) > 72
+    near, far = FEATURES["left_eye"], FEATURES["right_eye"]
+    assert np.mean([face.visible[near] for face in found]) > 0.9
+    assert np.mean([face.visible[far] for face in found]) < 0.1
+    assert np.mean([face.confidence[far] for face in found]) < 0.15
+
+
+@both_models
+@pytest.mark.parametrize(
+    "change",
+    [lambda p: 255 - p.mean(axis=2), lambda p: 120 + 0.12 * p, lambda p: 0.1 * p],
+    ids=["negative", "faded", "dark"],
+)
+def test_a_poor_print_gives_the_same_face(astronaut, model, change):
+    (good,) = limner.detect(astronaut, model=model)
+    (poor,) = limner.detect(change(astronaut).astype(np.uint8), model=model)
+    assert nme(poor.points, good.points) < 5
+
+
+@both_models
+def test_a_lower_threshold_adds_faces_and_takes_none_away(data, model):
+    counts = np.zeros(3)
+    for path in sorted((data / "world/test/cartoons").glob("*.webp"))[:12]:
+        found = [limner.detect(path, model=model, min_score=least) for least in (0.9, 0.5, 0.1)]
+        for fewer, more, least in zip(found, found[1:], (0.9, 0.5), strict=False):
+            assert all(face.score >= least for face in fewer)
+            assert {face.box for face in fewer} <= {face.box for face in more}
+        counts += [len(faces) for faces in found]
+    assert counts[0] < counts[1] < counts[2]
+
+
+def test_utamaros_courtesan_is_found(data):
+    (face, *_) = limner.detect(data / "artworks/people/kitagawa-utamaro_courtesan-karakot.webp")
+    assert face.visible.mean() > 0.7
+
+
+@both_models
+def test_every_face_on_a_long_scroll(astronaut, model):
+    scroll = np.full((400, 30_000, 3), 200, np.uint8)
+    head = cv2.resize(astronaut[20:260, 105:345], (160, 160), interpolation=cv2.INTER_AREA)
+    for left in range(500, 30_000, 4500):
+        scroll[100:260, left : left + 160] = head
+    assert len(limner.detect(scroll, model=model)) == 7
 
 
 @both_models
@@ -160,14 +205,11 @@ def test_a_bad_model_is_named_and_the_next_run_recovers(astronaut, tmp_path):
         limner.detect(astronaut, model="quick")
 
 
-def test_a_model_in_format_1_opens_and_one_from_the_future_is_refused(astronaut, tmp_path):
+def test_a_model_from_the_future_is_refused(astronaut, tmp_path):
     model = onnx.load(MODELS / "fast.onnx")
-    kept = {p.key: p.value for p in model.metadata_props if p.key != "limner.margin"}
-    for version in "19":
-        onnx.helper.set_model_props(model, {**kept, "limner.version": version})
-        onnx.save(model, tmp_path / f"{version}.onnx")
-    assert OnnxNetwork(tmp_path / "1.onnx", "landmarks", 1).margin == 1.3
-    assert len(limner.detect(astronaut, model=tmp_path / "1.onnx")) == 1
+    kept = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, {**kept, "limner.version": "9"})
+    onnx.save(model, tmp_path / "9.onnx")
     with pytest.raises(ModelError, match="newer"):
         limner.detect(astronaut, model=tmp_path / "9.onnx")
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from limner.detection.bundle import shipped_bundle
 from limner.detection.fitting import CONSTANTS, FITS, fit_pinned, fit_points
 from limner.errors import UsageError
 from limner.geometry.mean_face import mean_face
@@ -22,7 +23,9 @@ def gaussian_maps(points, widths=0.85, size=52):
 
 def fitted(points, fit, widths=0.85, size=52, **options):
     spread = np.broadcast_to(widths, 68) * np.sqrt(2) / size
-    return fit_points(gaussian_maps(points, widths, size), points, spread, fit, **options)
+    return fit_points(
+        gaussian_maps(points, widths, size), points, spread, fit, shipped_bundle().shapes, **options
+    )
 
 
 @pytest.mark.parametrize("size", [32, 52])

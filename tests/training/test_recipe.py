@@ -7,19 +7,24 @@ import pytest
 import torch
 
 import limner
+from limner.detection.bundle import NETWORKS, Bundle, shipped_bundle
+from limner.detection.detector import Candidate, get_detector
+from limner.detection.finder import Proposal
 from limner.detection.networks import OnnxNetwork
 from limner.errors import UsageError
 from limner.evaluation.metrics import nme
 from limner.formats.pts import write_pts
 from limner.geometry.crop import Crop
 from limner.models import MODELS
+from limner.outputs import Outputs
 from limner.training.data.face_samples import FaceSamples, Source
-from limner.training.data.pictures import ART, PHOTOS, SCENES, STYLES, Mark, Picture, load_labels
-from limner.training.networks import labelling, loop
+from limner.training.data.library import HEAD_MESH, NEEDED, PHOTOS, SCENES, Library
+from limner.training.data.pictures import Mark, TrainingImage
+from limner.training.networks import labelling, loop, recipe
 from limner.training.networks.architectures import DESIGNS, Deployed, build
 from limner.training.networks.checkpoints import read_tensors, write_tensors
-from limner.training.networks.export import export, import_network
-from limner.training.networks.recipe import PLANS, Recipe
+from limner.training.networks.export import export, import_network, unfold_norms
+from limner.training.networks.trainer import Trainer
 
 SMALL = replace(DESIGNS["fast"], size=64)
 
@@ -31,7 +36,7 @@ def face(astronaut):
 
 @pytest.fixture
 def samples(astronaut, face):
-    picture = Picture("astronaut", astronaut, [Mark(Crop.around(face.points), face.points)])
+    picture = TrainingImage("astronaut", astronaut, [Mark(Crop.around(face.points), face.points)])
     return FaceSamples(64, [Source([(picture, picture.faces[0])], 1, 0.5)], [picture], negatives=0)
 
 
@@ -73,9 +78,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(samples, tmp_path, monkeypatch):
         loop.fit(fresh(), Dying(), schedule, checkpoint)
     with pytest.raises(UsageError, match="other settings"):
         loop.fit(fresh(), samples, replace(schedule, seed=1), checkpoint)
-    # As it would be without the design's margin, which then has its default.
+    # As it would be without fields of the design, which then have their defaults.
     tensors, notes = read_tensors(checkpoint)
-    del notes["settings"]["design"]["margin"]
+    del notes["settings"]["design"]["margin"], notes["settings"]["design"]["head"]
     write_tensors(checkpoint, {name: values.clone() for name, values in tensors.items()}, **notes)
     # It has two batches left in it, so it would die again if it began anew.
     loop.fit(resumed, Dying(), schedule, checkpoint)
@@ -104,14 +109,27 @@ def test_an_exported_cnn_keeps_its_points_and_comes_back_again(samples, tmp_path
     assert nme(points(import_network(path)), expected).mean() < 0.2
 
 
-def test_the_teacher_sorts_proposals_into_faces_and_mistakes(astronaut, face):
-    teacher = labelling.TorchNetwork(import_network(MODELS / "fast.onnx"))
-    rough, helmet = Crop(230, 125, 140, 0.2), Crop(400, 420, 150)
-    picture = Picture("astronaut", astronaut, unsure=[helmet, rough, replace(rough, x=222)])
-    labelling.label(teacher, [picture], peopled=True)
-    (mark,) = picture.faces
-    assert nme(mark.points, face.points) < 4
-    assert picture.mistakes == [helmet]
+def test_labelling_sorts_proposals_into_faces_and_mistakes(astronaut, face):
+    image = TrainingImage("astronaut", astronaut, complete=False)
+    detector, helmet = get_detector(), Proposal(Crop(400, 420, 150), 0.2)
+    sightings = labelling.sight(detector, image)
+    sightings.append(labelling.Sighting(image, Candidate(detector, astronaut, helmet), None, None))
+    for one in sightings:
+        one.evidence["verifier"] = one.candidate.evidence("verifier")
+    labelling.relabel(image, sightings, lone_profile=False)
+    (mark,) = image.faces
+    assert nme(mark.points, face.points) < 2
+    assert 0 < mark.doubt.mean() < labelling.TRUSTED
+    assert helmet.crop in image.mistakes
+
+
+def test_unfolded_norms_give_the_same_points_while_training(samples):
+    network = import_network(MODELS / "fast.onnx")
+    images = replace(samples, size=128).batch(8, np.random.default_rng(0))["image"]
+    before = Deployed(network)(torch.from_numpy(images))["points"]
+    unfold_norms(network, images)
+    after = Deployed(network).train()(torch.from_numpy(images))["points"]
+    assert (after - before).abs().mean() < 0.003
 
 
 def test_fine_tuning_learns_the_users_own_convention(astronaut, face, cli, tmp_path):
@@ -128,33 +146,38 @@ def test_fine_tuning_learns_the_users_own_convention(astronaut, face, cli, tmp_p
     assert np.abs(tuned.points - truth)[17:27, 1].mean() < 3.5
 
 
-def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut):
-    for folder in (*PHOTOS, *ART, *SCENES, STYLES):
+def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut, monkeypatch):
+    for folder in NEEDED:
         target = tmp_path / "data" / folder
         target.mkdir(parents=True)
-        images = sorted((data / folder).glob("*.webp"))[: 40 if folder == PHOTOS[0] else 2]
-        for path in (*images, *(image.with_suffix(".pts") for image in images)):
-            if path.exists():
-                shutil.copyfile(path, target / path.name)
+        for image in sorted((data / folder).rglob("*.webp"))[: 40 if folder == PHOTOS else 2]:
+            for path in (image, image.with_suffix(".pts"), image.with_suffix(".mask.png")):
+                if path.exists():
+                    shutil.copyfile(path, target / path.name)
         if folder in SCENES:
             boxes = json.loads((data / folder / "boxes.json").read_text())
             boxes["images"] = [i for i in boxes["images"] if (target / i["file_name"]).exists()]
             kept = {image["id"] for image in boxes["images"]}
             boxes["annotations"] = [a for a in boxes["annotations"] if a["image_id"] in kept]
             (target / "boxes.json").write_text(json.dumps(boxes))
-    plan = PLANS["long"]
-    tiny = replace(DESIGNS["accurate"], size=56, depth=1)
-    recipe = Recipe(
-        tmp_path / "data",
-        tmp_path / "run",
-        replace(plan, schedules={k: replace(s, batch=2) for k, s in plan.schedules.items()}),
-        scale=1e-9,
-        designs={**DESIGNS, "teacher": SMALL, "accurate": tiny, "fast": SMALL},
-    )
-    recipe.finish()
-    load_labels(recipe.library, recipe.labels(0))
-    assert all(not picture.unsure for picture in recipe.library[STYLES])
-    made = {path.name for path in recipe.folder.iterdir()}
-    assert {"labels-2.npz", "finder.onnx", "shapes.npz", "mean-face.npy"} <= made
-    (face,) = limner.detect(astronaut, model=recipe.folder, boxes=[(180, 85, 270, 175)])
-    assert np.isfinite(face.points).all()
+    shutil.copyfile(data / HEAD_MESH, tmp_path / "data" / HEAD_MESH)
+    # Each export takes seconds, so one round does, with the small network in both places.
+    start = tmp_path / "start"
+    start.mkdir()
+    for name, source in (("finder", "finder"), ("fast", "fast"), ("accurate", "fast")):
+        shutil.copyfile(MODELS / f"{source}.onnx", start / f"{name}.onnx")
+    steps = {
+        name: recipe.SCHEDULES[name] for name in ("finder-1", "fast-2", "regions-1", "regions-2")
+    }
+    monkeypatch.setattr(recipe, "SCHEDULES", steps)
+    monkeypatch.setattr(recipe, "_CALIBRATION", 4)
+    monkeypatch.setattr(recipe, "is_set_aside", lambda image: image.name < "f" and image.complete)
+    designs = {**DESIGNS, "verifier": replace(DESIGNS["verifier"], depth=1)}
+    library, folder = Library(tmp_path / "data", scale=1e-9), tmp_path / "run"
+    recipe.Recipe(library, Trainer(folder, scale=1e-9), start, designs).finish(Outputs())
+    assert {"labels-2.npz", "shapes.npz", "head.npz"} <= {path.name for path in folder.iterdir()}
+    bundle = Bundle.load(folder)
+    assert all(bundle.files[role].parent == folder for role in (*NETWORKS, "shapes"))
+    assert bundle.models["fast"].checks != shipped_bundle().models["fast"].checks
+    (face,) = limner.detect(astronaut, model=folder, boxes=[(180, 85, 270, 175)])
+    assert nme(face.points, limner.detect(astronaut)[0].points) < 5

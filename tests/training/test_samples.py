@@ -11,7 +11,7 @@ from limner.markup import FEATURES, MIRROR
 from limner.training.data.cartoons import draw_cartoon
 from limner.training.data.deform import deform, respace
 from limner.training.data.face_samples import FaceSamples, Source
-from limner.training.data.pictures import Mark, Picture, load_labels, save_labels
+from limner.training.data.pictures import Mark, TrainingImage, load_labels, save_labels
 from limner.training.data.scene_samples import SceneSamples
 from limner.training.data.texture import restyle, vary
 
@@ -24,7 +24,7 @@ def ramp():
     """A picture whose red is x and green is y, so that a sample tells where it came from."""
     x, y = np.meshgrid(np.arange(256), np.arange(256))
     pixels = np.dstack([x, y, np.full_like(x, 255)]).astype(np.uint8)
-    return Picture("ramp", pixels, [Mark(Crop.around(POINTS), POINTS)])
+    return TrainingImage("ramp", pixels, [Mark(Crop.around(POINTS), POINTS)])
 
 
 @given(seeds)
@@ -58,7 +58,7 @@ def test_labels_move_with_the_image(ramp, geometry):
 
 def test_the_finder_reads_back_what_it_is_taught(ramp):
     portraits = [Source([(ramp, ramp.faces[0])], 1)]
-    empty = Picture("empty", np.zeros((300, 300, 3), np.uint8))
+    empty = TrainingImage("empty", np.zeros((300, 300, 3), np.uint8))
     batch = SceneSamples([([empty], 1)], portraits, [empty]).batch(12, np.random.default_rng(1))
     checked = 0
     for image, centre, frames in zip(batch["image"], batch["centre"], batch["frames"], strict=True):
@@ -97,11 +97,11 @@ def test_texture_changes_images_and_stays_in_range(astronaut, flat):
 
 
 def test_labels_come_back_from_their_file(ramp, tmp_path):
-    marked = Picture(
+    marked = TrainingImage(
         "a", ramp.pixels, [Mark(Crop(1, 2, 3)), *ramp.faces], mistakes=[Crop(4, 5, 6, 1)]
     )
     save_labels({"art": [marked]}, ["art"], tmp_path / "labels.npz")
-    blank = Picture("a", ramp.pixels, unsure=[Crop(0, 0, 1)])
+    blank = TrainingImage("a", ramp.pixels, unsure=[Crop(0, 0, 1)])
     load_labels({"art": [blank]}, tmp_path / "labels.npz")
     assert (blank.unsure, blank.mistakes) == ([], marked.mistakes)
     assert blank.faces[0].points is None

@@ -7,7 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from limner.cli._shared import Force
 from limner.errors import UsageError
+from limner.outputs import Outputs
 
 Output = Annotated[Path, Option("--output", "-o", help="The model to write: a .npz file.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same model.")]
@@ -21,13 +23,16 @@ def edges(
     trees: Annotated[int, Option(min=1, help="Four of them vote at each place.")] = 8,
     patches: Annotated[int, Option(min=100, help="The patches that a tree learns from.")] = 800_000,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Train the structured edge forest that sketches are drawn with."""
+    outputs, start = _begin(output, force)
     from limner.training.classic.edge_forest import read_segmented, train_forest
 
-    start = _begin(output)
     photos = list(read_segmented(folder))
-    train_forest(photos, trees=trees, patches=patches, seed=seed).save(output)
+    forest = train_forest(photos, trees=trees, patches=patches, seed=seed)
+    with outputs.writing(output) as path:
+        forest.save(path)
     _report(output, f"{len(photos)} photos", start)
 
 
@@ -54,29 +59,33 @@ def cpr(
         bool, Option("--paper", help="Use the paper's pixels, stages and composites alone.")
     ] = False,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Train cascaded pose regression on photos and their sketches; use it with --model PATH."""
+    outputs, start = _begin(output, force)
     from dataclasses import replace
 
     from limner.training.classic.cascade import PAPER, CascadeRecipe, train_cascade
     from limner.training.classic.cascade_examples import SKETCH_STYLES, joint_examples
     from limner.training.classic.cascade_views import make_views
 
-    start = _begin(output)
     recipe = replace(PAPER if paper else CascadeRecipe(), stages=stages)
     styles = style or (["paper"] if paper else SKETCH_STYLES)
     examples = joint_examples(photos, art or (), alpha=alpha, styles=styles)
     cut = make_views(examples, views, deformed=recipe.deformed, seed=seed)
-    train_cascade(cut, recipe, seed=seed).save(output)
+    cascade = train_cascade(cut, recipe, seed=seed)
+    with outputs.writing(output) as path:
+        cascade.save(path)
     _report(output, f"{len(cut.shapes)} views of {len(examples)} faces and sketches", start)
 
 
-def _begin(output: Path) -> float:
+def _begin(output: Path, force: bool) -> tuple[Outputs, float]:
     """Check the output before the long work, and give the time."""
     if output.suffix != ".npz" or output.is_dir():
         raise UsageError(f"the output must be a .npz file, not {output}")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    return time.monotonic()
+    outputs = Outputs(force=force)
+    outputs.check(output)
+    return outputs, time.monotonic()
 
 
 def _report(output: Path, data: str, start: float) -> None:

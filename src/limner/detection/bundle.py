@@ -15,11 +15,11 @@ from limner.detection.networks import OnnxNetwork
 from limner.detection.scoring import Check
 from limner.detection.search import Search
 from limner.errors import ModelError, UsageError
-from limner.files import write_atomically
 from limner.geometry.shape_model import ShapeModel, load_shape_models
 from limner.models import MODELS
 
 MANIFEST = "bundle.json"
+NETWORKS = ("finder", "fast", "accurate", "verifier", "regions")
 MODEL_NAMES = ("accurate", "fast", "cpr")
 # The manifest's entry for a network of the user's own, which may never have seen a non-face.
 OWN = "own"
@@ -70,14 +70,14 @@ class Bundle:
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ModelError(f"{path} is damaged, or is not a manifest of models") from error
 
-    def save_manifest(self, folder: Path) -> None:
-        """Write the manifest for these files' names."""
+    def manifest(self) -> str:
+        """The text of the manifest, for a folder that holds these files."""
         manifest = {
             "version": _VERSION,
             "files": {role: path.name for role, path in self.files.items()},
             "models": {name: asdict(model) for name, model in self.models.items()},
         }
-        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
+        return json.dumps(manifest, indent=1) + "\n"
 
     def network(self, role: str, threads: int | None = 1) -> OnnxNetwork:
         """The network that plays `role`, opened once."""

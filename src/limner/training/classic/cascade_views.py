@@ -8,7 +8,7 @@ import numpy as np
 from limner.detection.cpr_channels import LENGTH, face_channels
 from limner.face import bounding_box, head_tilt
 from limner.geometry.crop import Crop, rotation
-from limner.geometry.warp import warp
+from limner.geometry.warp import spline_warp
 from limner.markup import MIRROR
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
@@ -56,7 +56,7 @@ def make_views(
                 points = points[MIRROR] * (-1, 1) + (pixels.shape[1] - 1, 0)
             if rng.random() < deformed:
                 moved = deform(points, rng)
-                pixels, points = warp(pixels, points, moved), moved
+                pixels, points = spline_warp(pixels, points, moved), moved
             crop = _rough_crop(points, rng)
             views.channels[view] = face_channels(pixels, crop)
             views.shapes[view] = crop.to_units(points).ravel()

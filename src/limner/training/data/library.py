@@ -49,7 +49,9 @@ HEAD_MESH = "head.npz"
 DRAWN, SKETCHED, SHUT, BLINKS, COPIES = "drawn", "sketched", "shut", "blinks", "copies"
 CARVED, PAINTED = "carved heads", "painted heads"
 
-_NEEDED = (PHOTOS, HARD_POSES, PROFILES, *ART, *SCENES, COINS, *WORLD, STYLES, FLOWERS, PARSING)
+NEEDED = (
+    PHOTOS, HARD_POSES, PROFILES, *ART, *SCENES, COINS, *WORLD, STYLES, FLOWERS, PARSING, SITTERS,
+)  # fmt: skip
 # Their boxes, if they have any, leave many faces out.
 _INCOMPLETE = (ICONS, COINS, *WORLD, SITTERS)
 
@@ -63,7 +65,7 @@ class Library(dict[str, list[TrainingImage]]):
 
     def require_all(self) -> None:
         """Raise before hours of training, and not after, if the recipe would lack a folder."""
-        needed = (*_NEEDED, SITTERS, HEAD_MESH)
+        needed = (*NEEDED, HEAD_MESH)
         if missing := [name for name in needed if not (self.data / name).exists()]:
             raise UsageError(f"{self.data} lacks the training data {', '.join(missing)}")
 

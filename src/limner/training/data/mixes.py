@@ -58,7 +58,7 @@ _BACKDROPS = {
     sets.FLOWERS: 0.04,
 }
 # The sets whose regions limner labels for the parser: the share of samples, and the most images.
-MODEL_PARSED = {sets.ART[0]: (0.2, 900), sets.SITTERS: (0.05, 200), sets.PHOTOS: (0.08, 400)}
+MODEL_PARSED = {sets.ART[0]: (0.15, 900), sets.SITTERS: (0.04, 200)}
 # A face with a smaller crop than this, in pixels, teaches only that it is a face.
 _LEGIBLE = 36
 
@@ -133,13 +133,13 @@ def region_samples(library: Library, size: int, margin: float, *, art: bool) -> 
         return share["hat"] > 0.01 or share["glasses"] > 0.005 or share["hair"] < 0.06
 
     photos = library[sets.PARSING]
-    sources = [
-        Source(faces_in(photos), 0.8, 0.35),
-        Source(faces_in(list(filter(is_rare, photos))), 0.2, 0.35),
-    ]
-    for name, (share, _) in MODEL_PARSED.items() if art else ():
+    rare, styles = list(filter(is_rare, photos)), library[sets.STYLES]
+    texture = 0.2 if art else 0.35
+    sources = [Source(faces_in(photos), 0.8, texture), Source(faces_in(rare), 0.2, texture)]
+    if not art:
+        return RegionSamples(size, margin, sources, styles)
+    for name, (share, _) in MODEL_PARSED.items():
         parsed = [image for image in library[name] if image.regions is not None]
-        sources.append(Source(faces_in(parsed), share, 0.25))
-    if art:
-        sources.append(Source(faces_in(library[sets.PAINTED]), 0.07, 0.4))
-    return RegionSamples(size, margin, sources, library[sets.STYLES])
+        sources.append(Source(faces_in(parsed), share, 0.15))
+    sources.append(Source(faces_in(library[sets.PAINTED]), 0.05, 0.4))
+    return RegionSamples(size, margin, sources, styles, wide=0.12, disguised=0.65)

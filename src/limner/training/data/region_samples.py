@@ -6,15 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from limner.detection.regions import REGIONS
+from limner.detection.regions import BACKGROUND, BROWS, CLOTHES, HAIR, HAT, LIPS, SKIN
 from limner.geometry.crop import MARGIN, OUTSIDE, Crop
 from limner.training.data.deform import log_uniform
 from limner.training.data.face_samples import Arrays, Source, pick, pick_source, random_view
 from limner.training.data.pictures import UNKNOWN, TrainingImage
-
-_BACKGROUND, _SKIN, _HAIR, _HAT, _CLOTHES, _BROWS, _LIPS = map(
-    REGIONS.index, ("background", "skin", "hair", "hat", "clothes", "brows", "lips")
-)
 
 
 @dataclass(frozen=True)
@@ -24,12 +20,16 @@ class RegionSamples:
     Attributes:
         sources: faces in pictures that have `regions`.
         styles: works without people, for backgrounds and cloth.
+        wide: the share of crops that show much more than the head.
+        disguised: scales how often backgrounds, skins and clothes are changed.
     """
 
     size: int
     margin: float
     sources: list[Source]
     styles: list[TrainingImage]
+    wide: float = 0.0
+    disguised: float = 1.0
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and `regions`."""
@@ -39,12 +39,15 @@ class RegionSamples:
     def _sample(self, rng: np.random.Generator) -> Arrays:
         source = pick_source(self.sources, rng)
         image, labels = self._head(source, 0, rng)
-        if rng.random() < 0.3:
-            self._cover(image, labels == _BACKGROUND, rng)
-        if rng.random() < 0.12:
+        if rng.random() < 0.3 * self.disguised:
+            if self.wide:  # So that it learns that hair ends.
+                above = labels[: self.size // 3]
+                above[above == UNKNOWN] = BACKGROUND
+            self._cover(image, labels == BACKGROUND, rng)
+        if rng.random() < 0.12 * self.disguised:
             # Someone else, beside and behind the sitter.
             other, theirs = self._head(source, rng.choice([-1, 1]) * rng.uniform(0.3, 0.55), rng)
-            behind = np.isin(labels, (_BACKGROUND, UNKNOWN)) & (theirs != _BACKGROUND)
+            behind = np.isin(labels, (BACKGROUND, UNKNOWN)) & (theirs != BACKGROUND)
             image[behind], labels[behind] = other[behind], theirs[behind]
         if rng.random() < 0.5:
             image, labels = cv2.flip(image, 1), cv2.flip(labels, 1)
@@ -57,6 +60,8 @@ class RegionSamples:
         picture, mark = pick(source.faces, rng)
         assert picture.regions is not None
         side = mark.crop.side * self.margin / MARGIN * log_uniform(0.72, 1.15, rng)
+        if self.wide and rng.random() < self.wide:
+            side *= 1.45
         x, y = rng.normal((mark.crop.x + aside * side, mark.crop.y), 0.025 * side).tolist()
         crop = Crop(x, y, side, mark.crop.tilt + rng.normal(0, 0.1))
         matrix = crop.matrix(self.size)
@@ -71,20 +76,20 @@ class RegionSamples:
         image = cut(smooth, cv2.INTER_LINEAR, OUTSIDE)
         labels = cut(picture.regions, cv2.INTER_NEAREST, (UNKNOWN,))
         self._recolour(image, labels, rng)
-        if rng.random() < 0.15:
-            self._cover(image, (labels == _CLOTHES) | (labels == _HAT), rng)
+        if rng.random() < 0.15 * self.disguised:
+            self._cover(image, (labels == CLOTHES) | (labels == HAT), rng)
         if rng.random() < 0.1 and not aside:
             self._add_hat(image, labels, mark.crop.side / MARGIN / side, rng)
         return image, labels
 
     def _recolour(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Few of the photos have dark skin or grey hair."""
-        if rng.random() < 0.35:
+        if rng.random() < 0.35 * self.disguised:
             gain = rng.uniform(0.3, 0.8) ** np.array([0.85, 1.05, 1.15])
-            _blend(image, image * gain, np.isin(labels, (_SKIN, _BROWS, _LIPS)))
+            _blend(image, image * gain, np.isin(labels, (SKIN, BROWS, LIPS)))
         if rng.random() < 0.1:
             grey = (image.mean(axis=2, keepdims=True) / 255) ** rng.uniform(0.35, 1)
-            _blend(image, grey * rng.uniform(215, 255, 3), labels == _HAIR)
+            _blend(image, grey * rng.uniform(215, 255, 3), labels == HAIR)
 
     def _cover(self, image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> None:
         view = random_view(self.styles, self.size, rng)
@@ -103,7 +108,7 @@ class RegionSamples:
         brim = (unit * rng.uniform(1.1, 2.2), unit * rng.uniform(0.1, 0.3))
         cv2.ellipse(mask, (centre, brim, angle), (1,), -1)
         self._cover(image, mask > 0, rng)
-        labels[mask > 0] = _HAT
+        labels[mask > 0] = HAT
 
 
 def _blend(image: np.ndarray, other: np.ndarray, mask: np.ndarray) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from limner.errors import UsageError
 from limner.training.data.face_samples import FaceSamples, Source
+from limner.training.data.library import PHOTOS, STYLES, Library
 from limner.training.data.mixes import faces_in
-from limner.training.data.pictures import PHOTOS, STYLES, TrainingImage, is_held_out, load_labelled
-from limner.training.networks.checkpoints import load_network
-from limner.training.networks.export import export
+from limner.training.data.pictures import is_held_out, load_labelled
+from limner.training.networks.architectures import DESIGNS
 from limner.training.networks.loop import Schedule
-from limner.training.networks.recipe import Recipe
+from limner.training.networks.trainer import Trainer
 
 SCHEDULE = Schedule(160_000, 128, 3e-3)
 
@@ -35,33 +35,32 @@ VARIANTS = {
 }
 
 
-def run_ablation(recipe: Recipe, names: list[str], copies: list[Path]) -> None:
-    """Export the named variants (or all), and "both" with each folder of `copies` added."""
+def plan_ablation(names: list[str], copies: list[Path]) -> dict[str, tuple[Variant, Path | None]]:
+    """The named variants (or all), and "both" with each folder of `copies` added."""
     if unknown := set(names) - set(VARIANTS):
         raise UsageError(f"no variant {', '.join(unknown)}: choose from {', '.join(VARIANTS)}")
-    runs = [(name, VARIANTS[name], None) for name in names or VARIANTS]
-    for name, variant, folder in (*runs, *((f"both-{f.name}", Variant(), f) for f in copies)):
-        extra = load_labelled(folder, skip=is_held_out) if folder else []
-        trained = train_variant(recipe, name, variant, extra)
-        export(load_network(trained), trained.with_suffix(".onnx"))
+    runs = {name: (VARIANTS[name], None) for name in names or VARIANTS}
+    return {**runs, **{f"both-{folder.name}": (Variant(), folder) for folder in copies}}
 
 
-def train_variant(recipe: Recipe, name: str, variant: Variant, extra: list[TrainingImage]) -> Path:
-    """Train one variant; up to a quarter of its samples come from `extra`."""
+def train_variant(
+    library: Library, trainer: Trainer, name: str, variant: Variant, copies: Path | None
+) -> Path:
+    """Train one variant; up to a quarter of its samples come from `copies`."""
     design = replace(
-        recipe.designs["fast"], spatial_transformer=variant.spatial_transformer, loss=variant.loss
+        DESIGNS["fast"], spatial_transformer=variant.spatial_transformer, loss=variant.loss
     )
 
     def samples() -> FaceSamples:
-        photos = faces_in(recipe.library[PHOTOS[0]])
+        photos = faces_in(library[PHOTOS])
+        extra = load_labelled(copies, skip=is_held_out) if copies else []
         # Or a few copies would be learnt by heart.
         share = min(0.25, 2 * len(extra) / len(photos))
         sources = [
             Source(photos, 1 - share, 0.5 * variant.texture),
             Source(faces_in(extra), share, 0.15),
         ]
-        styles, geometry = recipe.library[STYLES], 0.6 * variant.geometry
+        styles, geometry = library[STYLES], 0.6 * variant.geometry
         return FaceSamples(design.size, sources, styles, styles, negatives=0.05, geometry=geometry)
 
-    recipe.plan.schedules.setdefault(name, SCHEDULE)
-    return recipe.train(name, design, samples)
+    return trainer.train(name, design, SCHEDULE, samples)

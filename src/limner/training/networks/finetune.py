@@ -6,14 +6,17 @@ from limner.errors import NoFaceError
 from limner.training.data.face_samples import FaceSamples, Source
 from limner.training.data.mixes import faces_in
 from limner.training.data.pictures import load_labelled
-from limner.training.networks.export import export, import_network
+from limner.training.networks.architectures import Module
+from limner.training.networks.export import import_network
 from limner.training.networks.loop import Schedule, fit
 
 _BATCH = 16
 
 
-def finetune(labelled: Path, model: Path, output: Path, *, samples: int, seed: int) -> int:
-    """Train `model` on, and write it to `output`. Returns how many faces it learnt from."""
+def finetune(
+    labelled: Path, model: Path, checkpoint: Path, *, samples: int, seed: int
+) -> tuple[Module, int]:
+    """`model`, trained on; and how many faces it learnt from."""
     network = import_network(model)
     faces = faces_in(load_labelled(labelled))
     if not faces:
@@ -22,6 +25,5 @@ def finetune(labelled: Path, model: Path, output: Path, *, samples: int, seed: i
     mix = FaceSamples(design.size, sources, [], negatives=0.06, geometry=0.4, margin=design.margin)
     frozen = design.depth // 2
     schedule = Schedule(samples, _BATCH, 1e-4, 2e-5, frozen, keep_statistics=True, seed=seed)
-    fit(network, mix, schedule, output.with_suffix(".checkpoint"))
-    export(network, output)
-    return len(faces)
+    fit(network, mix, schedule, checkpoint)
+    return network, len(faces)

@@ -52,7 +52,8 @@ class Sighting:
         """Crop again from a first look, and average that with its mirror image."""
         if not self.mark:
             detector, pixels = self.candidate.detector, self.image.pixels
-            network, seen = detector.bundle.network(detector.model.role), self.candidate.seen
+            network = detector.bundle.network(detector.model.role)
+            seen = detector.landmarker.look(pixels, self.candidate.scouted)
             if not stays(seen.crop, crop := crop_for(network, seen.points)):
                 seen = settle(network, pixels, crop, 1)
             if seen.error.mean() < 1.3 * TRUSTED:
@@ -60,6 +61,11 @@ class Sighting:
             crop = Crop.around(seen.points)
             self.mark = Mark(crop, seen.points, seen.error * seen.crop.side / crop.side)
         return self.mark
+
+    def all_evidence(self) -> dict[str, float]:
+        """All that any check may weigh, and the truth."""
+        names = (*_EVIDENCE, "verifier", "landmarker", "landmarker vagueness")
+        return {name: self.candidate.evidence(name) for name in names} | {"truth": bool(self.truth)}
 
     @property
     def is_trusted(self) -> bool:
@@ -75,6 +81,8 @@ def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
     sightings = []
     for proposal in distinct(found)[:_MOST]:
         candidate = Candidate(detector, pixels, proposal)
+        # Thousands of these are held at once, and their heat maps are not needed.
+        candidate.scouted = replace(candidate.scouted, maps=np.empty(0))
         evidence = {name: candidate.evidence(name) for name in _EVIDENCE}
         truth = _truth(image, candidate.scouted.crop)
         sightings.append(Sighting(image, candidate, candidate.verified[1], truth, evidence))
@@ -125,7 +133,7 @@ def _is_large_profile(one: Sighting) -> bool:
 
 
 def add_regions(parser: Network, library: Library) -> None:
-    """Give art and more photos the regions of which the parser and its mirror image are sure."""
+    """Give art and photos of every ancestry the regions of which the parser and its mirror image are sure."""
     for name, (_, most) in MODEL_PARSED.items():
         for image in library[name][:most]:
             height, width = image.pixels.shape[:2]

@@ -6,7 +6,7 @@ that has no points; the verifier and the next round learn from those labels.
 
 import logging
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from limner.detection.bundle import Bundle, shipped_bundle
+from limner.detection.bundle import MANIFEST, NETWORKS, Bundle, shipped_bundle
 from limner.detection.detector import Detector
 from limner.detection.networks import OnnxNetwork
 from limner.models.archive import load_arrays, save_arrays, save_fields
+from limner.outputs import Outputs
 from limner.pose import HEAD_FILE, HEAD_KIND
 from limner.progress import track
 from limner.training.data import library as sets
@@ -37,16 +38,20 @@ log = logging.getLogger(__name__)
 
 _TOP_BLOCKS = partial(Schedule, frozen=4, keep_statistics=True)
 # Round 0 starts from the backbones. It is left out when the run is given models to go on from.
+# A network with no schedule for a round stays as it is.
 SCHEDULES = {
     "finder-0": Schedule(240_000, 96, 3e-3),
     "fast-0": Schedule(700_000, 384, 4e-3),
     "accurate-0": Schedule(500_000, 192, 2e-3, block_rate=3e-4),
     "finder-1": Schedule(14_000, 8, 1.2e-3, seed=1),
-    "fast-1": Schedule(40_000, 48, 1e-3, seed=1),
     "accurate-1": _TOP_BLOCKS(6_600, 12, 4e-4, block_rate=7e-5, seed=1),
+    "finder-2": Schedule(12_000, 8, 1e-3, seed=2),
+    "fast-2": Schedule(40_000, 48, 1e-3, seed=2),
+    "accurate-2": _TOP_BLOCKS(5_400, 12, 4e-4, block_rate=7e-5, seed=2),
     "regions-1": Schedule(18_000, 16, 2e-3),
+    "regions-2": Schedule(30_000, 16, 2e-3, seed=2),
 }
-ROUNDS = 2
+ROUNDS = 3
 _DETECTING = ("finder", "fast", "accurate")
 # The sets that limner labels, and of each the most images.
 _LABELLED = {
@@ -56,6 +61,7 @@ _LABELLED = {
 }
 _VARIED, _CALIBRATION = 1500, 128
 _EXAMPLES = "verifier's examples, version 1"
+_EVIDENCE = "proposals' evidence, version 1"
 
 
 def is_set_aside(image: TrainingImage) -> bool:
@@ -82,27 +88,37 @@ class Recipe:
             return self.start / f"{role}.onnx"
         before = ("fast", 0) if (role, round_) == ("regions", 1) else (role, round_ - 1)
         name, start = f"{role}-{round_}", partial(self.trained, *before) if round_ else None
+        if name not in SCHEDULES:
+            return self.trained(*before)
         samples = partial(self._samples, role, round_)
         return self.trainer.train(name, self.designs[role], SCHEDULES[name], samples, start)
 
     def exported(self, role: str, round_: int) -> Path:
         """That network, for detection."""
-        path = self.trainer.folder / f"{role}-{round_}.onnx"
+        trained = self.trained(role, round_)
+
+        def calibration() -> list[np.ndarray]:
+            batch = self._samples(role, round_).batch(_CALIBRATION, np.random.default_rng(0))
+            return list(batch["image"])
+
+        return trained if trained.suffix == ".onnx" else self._export(trained.stem, calibration)
+
+    def _export(self, name: str, calibration: Callable[[], list[np.ndarray]]) -> Path:
+        path = self.trainer.folder / f"{name}.onnx"
         if not path.exists():
-            network, images = load_network(self.trained(role, round_)), []
-            if not network.design.depth:
-                rng = np.random.default_rng(0)
-                images = list(self._samples(role, round_).batch(_CALIBRATION, rng)["image"])
-            export(network, path, images)
+            network = load_network(path.with_suffix(".safetensors"))
+            export(network, path, [] if network.design.depth else calibration())
         return path
 
     def _samples(self, role: str, round_: int) -> Samples:
-        design, library = self.designs[role], self._labelled_by(round_ - 1)
+        design = self.designs[role]
+        library = self._labelled_by(0 if role == "regions" else round_ - 1)
         if role == "finder":
             return mixes.scene_samples(library)
         if role == "regions":
             if round_ > 1:
-                labelling.add_regions(OnnxNetwork(self.exported(role, 1), role, None), library)
+                parser = OnnxNetwork(self.exported(role, round_ - 1), role, None)
+                labelling.add_regions(parser, library)
             return mixes.region_samples(library, design.size, design.margin, art=round_ > 1)
         mix = mixes.scout_samples if role == "fast" else mixes.face_samples
         return mix(library, design.size, design.margin)
@@ -171,11 +187,7 @@ class Recipe:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The verifier's features of faces and non-faces, with those of the earlier rounds."""
         known = [
-            one
-            for name, _, sightings in sighted
-            for one in sightings
-            # Cartoons' boxes hold animals too: a human face is one that takes the 68 points.
-            if one.truth is False or (one.truth and (name != sets.CARTOONS or one.is_trusted))
+            one for name, _, sightings in sighted for one in sightings if _is_example(name, one)
         ]
         rng, count = np.random.default_rng(round_), max(round(_VARIED * self.library.scale), 2)
         sources = mixes.verifier_sources(self._labelled_by(round_ - 1))
@@ -193,3 +205,52 @@ class Recipe:
             is_face = np.concatenate([earlier["is_face"], is_face])
         save_arrays(str(path).format(round_), _EXAMPLES, {"features": features, "is_face": is_face})
         return features, is_face
+
+    def verifier(self) -> Path:
+        """The last round's verifier, for detection."""
+        self.labels(ROUNDS - 1)
+        return self._export(f"verifier-{ROUNDS - 1}", lambda: [])
+
+    def calibrated(self) -> Bundle:
+        """The last networks, with each check fitted to the images that were set aside."""
+        detector = self._detector(ROUNDS, self.verifier())
+        path = self.trainer.folder / "evidence.npz"
+        if not path.exists():
+            sighted = (
+                (name, one)
+                for name, image in self._images(self.library.with_own_labels(), aside=True)
+                for one in labelling.sight(detector, image)
+            )
+            rows = [one.all_evidence() for name, one in sighted if _is_example(name, one)]
+            save_arrays(path, _EVIDENCE, {key: [row[key] for row in rows] for key in rows[0]})
+        evidence = load_arrays(path, _EVIDENCE, dict)
+        fit = partial(verifying.fit_check, evidence=evidence, is_face=evidence["truth"])
+        models = {
+            name: replace(model, checks=tuple(map(fit, model.checks)))
+            for name, model in detector.bundle.models.items()
+        }
+        return replace(detector.bundle, models=models)
+
+    def finish(self, outputs: Outputs) -> None:
+        """Run every step, and write the bundle that the package ships into the folder."""
+        self.library.require_all()
+        folder, bundle, shipped = self.trainer.folder, self.calibrated(), shipped_bundle()
+        made = {**bundle.files, "regions": self.exported("regions", ROUNDS)}
+        for role in NETWORKS:
+            outputs.write(folder / shipped.files[role].name, made[role].read_bytes())
+        outputs.write(folder / MANIFEST, replace(bundle, files=shipped.files).manifest())
+        natural, art = (
+            np.array(
+                [mark.points for name in names for _, mark in mixes.faces_in(self.library[name])]
+            )
+            for names in ((sets.PHOTOS,), (*sets.ART, sets.PROFILES))
+        )
+        train_shapes(natural, art, folder)
+        save_fields(folder / HEAD_FILE, HEAD_KIND, self.library.mesh.head_model())
+
+
+def _is_example(name: str, sighting: labelling.Sighting) -> bool:
+    # Cartoons' boxes hold animals too: a human face is one that takes the 68 points.
+    if sighting.truth and name == sets.CARTOONS:
+        return sighting.is_trusted
+    return sighting.truth is not None
