@@ -99,7 +99,11 @@ def image_in_commands(image, painting, output):
 
 def client_of(address):
     hooks = {"response": [httpx.Response.raise_for_status]}
-    return httpx.Client(base_url=f"{address}api", timeout=600, event_hooks=hooks, trust_env=False)
+    root, _, token = address.partition("?token=")
+    return httpx.Client(
+        base_url=f"{root}api", headers={"Authorization": f"token {token}"}, timeout=600,
+        event_hooks=hooks, trust_env=False,
+    )  # fmt: skip
 
 
 def upload(api, path):

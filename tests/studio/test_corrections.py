@@ -4,11 +4,12 @@ import zipfile
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import limner
-from limner.formats.ljson import is_checked, read_ljson, write_ljson
-from limner.formats.registry import FORMATS
+from limner.formats.ljson import read_ljson, write_ljson
 from limner.formats.table import read_table
+from limner.studio.downloads import WRITABLE
 from limner.studio.labels import ORIGINALS
 
 
@@ -88,6 +89,48 @@ def test_a_dropped_image_joins_the_collection_under_a_name_of_its_own(studio, fo
     assert studio.api.get(f"works/{work['id']}").json()["id"] == added["id"]
 
 
+def test_checking_one_face_leaves_the_unsure_ones_out_of_a_study(serve, crowd, portrait):
+    points = portrait[1].points
+    unsure = [limner.Face(points + np.array([256 * n, 0]), np.full(68, 0.1), 0.6) for n in range(2)]
+    write_ljson(crowd / "row.ljson", unsure)
+    studio = serve(crowd)
+    work = studio.open("row.jpg")
+    studio.save(work, [{**work["faces"][0], "checked": True}, work["faces"][1]])
+    assert len(limner.read_collection(crowd, all_faces=True).sitters) == 1
+
+
+def test_the_atlas_is_the_reports_and_a_check_does_not_move_it(serve, folder):
+    (folder / "Wide/3.pts").unlink()
+    studio = serve(folder)
+    work = studio.open("Wide/3.jpg")
+    before = studio.api.get("atlas").json()["works"]
+    study = limner.Study(limner.read_collection(folder, model="fast"))
+    assert [each["cell"] for each in before] == study.atlas("both").cells.tolist()
+    studio.save(work, [{**work["faces"][0], "checked": True}])
+    assert studio.api.get("atlas").json()["works"] == before
+
+
+def test_a_work_that_has_gone_is_not_saved_until_it_is_back(studio, folder, tmp_path):
+    work = studio.open("Long/0.jpg")
+    (folder / "Long").rename(tmp_path / "away")
+    assert "no longer in the collection" in studio.save(work, []).json()["error"]
+    assert not (folder / "Long").exists()
+    (tmp_path / "away").rename(folder / "Long")
+    assert studio.save(work, []).json()["file"] == "0.ljson"
+
+
+def test_each_page_of_a_file_is_a_work_with_its_own_corrections(serve, tmp_path, portrait):
+    (folder := tmp_path / "books").mkdir()
+    pages = [Image.new("RGB", (40, 30)), Image.fromarray(portrait[0])]
+    pages[0].save(folder / "book.tif", save_all=True, append_images=pages[1:])
+    studio = serve(folder)
+    work = studio.open("book.tif, page 2")
+    assert (work["width"], len(work["faces"])) == (256, 1)
+    assert studio.save(work, [moved(work["faces"][0], 1)]).json()["file"] == "book.page2.ljson"
+    assert limner.read_image(studio.api.get(f"works/{work['id']}/picture").content).mean() > 50
+    assert studio.open("book.tif")["faces"] == []
+
+
 def test_the_rest_of_a_feature_follows_its_pins(studio):
     work = studio.open("Long/0.jpg")
     before = np.array(work["faces"][0]["points"])
@@ -102,13 +145,15 @@ def test_the_rest_of_a_feature_follows_its_pins(studio):
 def test_every_format_can_be_downloaded_and_read_back(studio, tmp_path):
     work = studio.open("Long/0.jpg")
     path, face = f"works/{work['id']}/download", work["faces"][0]
-    for format in FORMATS:
-        answer = studio.api.post(path, params={"format": format}, json={"faces": [face]})
+    for format in WRITABLE:
+        faces = [face] if format == "pts" else [face, {**face, "checked": True}]
+        answer = studio.api.post(path, params={"format": format}, json={"faces": faces})
         saved = tmp_path / answer.headers["Content-Disposition"].rpartition("'")[2]
         saved.write_bytes(answer.content)
         (record,) = limner.read_records(saved)
         slack = 0.51 if format == "dlib" else 0.01  # dlib holds whole pixels
         assert record.faces[0].points == pytest.approx(np.array(face["points"]), abs=slack)
+        assert [each.status == "checked" for each in record.faces] == [False, True][: len(faces)]
         assert b"tmp" not in answer.content
     both = studio.api.post(f"{path}?format=pts", json={"faces": [face, face]})
     assert zipfile.ZipFile(io.BytesIO(both.content)).namelist() == ["0.pts", "0_2.pts"]
@@ -123,7 +168,7 @@ def test_the_data_set_holds_the_checked_faces_alone(serve, folder, tmp_path):
     work = studio.open("Long/0.jpg")
     face = work["faces"][0]
     studio.save(work, [moved(face, 60), {**face, "checked": True}])
-    assert not is_checked(folder / "Long/0.ljson")
+    assert not next(limner.read_records(folder / "Long/0.ljson")).checked
     assert [face["checked"] for face in studio.open("Long/0.jpg")["faces"]] == [False, True]
 
     out = tmp_path / "set"

@@ -1,11 +1,44 @@
 import http.client
 
+import httpx
 import pytest
 
 from limner.errors import LimnerError
 from limner.studio import guard
 from limner.studio.app import create_app
+from limner.studio.secret import Secret
 from limner.studio.serving import listen
+
+
+def test_nothing_is_answered_without_the_secret(studio, folder):
+    work = studio.open("Long/0.jpg")
+    routes = studio.app.openapi()["paths"].items()
+    asked = [(method, path.replace("{id}", work["id"])) for path, all in routes for method in all]
+    assert len(asked) > 20
+    wrong = [{}, {"Authorization": "token x"}, {"Cookie": f"limner-{studio.port}="}]
+    with httpx.Client(base_url=studio.root, trust_env=False) as stranger:
+        for method, path in [*asked, ("get", "/"), ("get", "/main.js"), ("get", "/?token=é")]:
+            for headers in wrong:
+                assert stranger.request(method, path, headers=headers).status_code == 403, path
+        assert "open the whole address" in stranger.get("/").text
+        assert "HttpOnly; SameSite=Strict" in stranger.get(studio.address).headers["Set-Cookie"]
+        assert stranger.get("api/collection").status_code == 200
+
+
+def test_the_address_that_the_browser_is_started_with_works_once(studio):
+    address = f"{studio.root}?token={studio.state.secret.ticket()}"
+    with httpx.Client(trust_env=False) as browser:
+        assert [browser.get(address).status_code for _ in range(2)] == [200, 200]
+    assert httpx.get(address, trust_env=False).status_code == 403
+
+
+def test_the_secret_lasts_and_is_private_to_a_user_and_a_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_state_path", lambda *_: tmp_path / "state")
+    token, key = Secret(tmp_path).token, tmp_path / "state/studio-key"
+    assert Secret(tmp_path).token == token != Secret(None).token
+    assert key.stat().st_mode & 0o777 == 0o600
+    key.chmod(0o644)
+    assert Secret(tmp_path).token != token
 
 
 def test_only_its_own_page_is_answered(studio):

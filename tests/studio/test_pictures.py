@@ -6,8 +6,8 @@ import pytest
 
 import limner
 from limner.images import read_reduced
-from limner.studio.jobs import Jobs
 from limner.studio.pictures import region
+from limner.studio.render_queue import RenderQueue
 
 
 def test_a_region_says_exactly_what_it_shows():
@@ -47,7 +47,11 @@ def test_the_full_size_picture_is_the_librarys_and_the_preview_is_like_it(studio
         job = studio.api.get(f"jobs/{job['id']}").json()
     made = limner.read_image(studio.api.get(f"jobs/{job['id']}/picture?save=.png").content)
     wanted = limner.stylize(
-        folder / "Long/0.jpg", folder / "Wide", folder / "Wide/1.jpg", strength=2, variety=0
+        folder / "Long/0.jpg",
+        folder / "Wide",
+        folder / "Wide/1.jpg",
+        strength=2,
+        variety=0,
     )
 
     def gap(pixels):
@@ -55,7 +59,7 @@ def test_the_full_size_picture_is_the_librarys_and_the_preview_is_like_it(studio
 
     assert gap(made) < 0.5
     true, quick = (
-        limner.read_image(studio.api.post(f"{path}/preview?quick={quick}", json=style).content)
+        limner.read_image(studio.api.post(f"{path}/preview?rough={quick}", json=style).content)
         for quick in (False, True)
     )
     assert gap(true) < 4
@@ -77,7 +81,7 @@ def test_a_job_shows_its_progress_and_how_it_ended(ending):
         progress(0.9)
         return np.zeros((1, 1, 3))
 
-    job = Jobs().start(task)
+    job = RenderQueue().start(task, "picture")
     halfway.wait()
     assert (job.state, job.share) == ("running", 0.5)
     if ending == "cancelled":

@@ -10,39 +10,44 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from limner.errors import LimnerError, UsageError
-from limner.files import StrPath
-from limner.studio.folder import Folder
+from limner.errors import LimnerError, NoFaceError, UsageError
+from limner.files import StrPath, printable
+from limner.studio.collection_folder import CollectionFolder
 from limner.studio.gallery import Gallery
 from limner.studio.guard import Guard
-from limner.studio.routes import artists, collection, styles, works
+from limner.studio.routes import artists, collection, findings, styles, works
 from limner.studio.state import State
 
 STATIC = Path(__file__).with_name("static")
 
 
 def create_app(
-    folder: StrPath | None = None, *, metadata: StrPath | None = None, model: str = "accurate"
+    folder: StrPath | None = None,
+    *,
+    metadata: StrPath | None = None,
+    model: str = "accurate",
+    min_score: float = 0.5,
 ) -> FastAPI:
     """The studio, on a collection's folder or on none."""
     if metadata is not None and folder is None:
         raise UsageError("a metadata table needs a collection: name its folder too")
-    state = State(Gallery(None if folder is None else Folder(folder, metadata), model))
+    opened = None if folder is None else CollectionFolder(folder, metadata)
+    state = State(Gallery(opened, model, min_score))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        state.survey.start()
+        state.background.start()
         yield
         state.jobs.stop()
-        state.survey.stop()
+        state.background.stop()
 
     # No API documentation: its pages load scripts from the network.
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.studio = state
-    app.add_middleware(Guard)
+    app.add_middleware(Guard, state.secret)
     for kind in (LimnerError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    for topic in (collection, works, artists, styles):
+    for topic in (collection, works, artists, findings, styles):
         app.include_router(topic.router, prefix="/api")
     # Windows may have it registered as plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
@@ -57,4 +62,5 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
     elif isinstance(error, OSError):
         message = error.strerror or message
     status = getattr(error, "status", 400)
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+    about = {"lost": getattr(error, "lost", None), "isLackOfFaces": isinstance(error, NoFaceError)}
+    return JSONResponse({"error": printable(message), **about}, status)

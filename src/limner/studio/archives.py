@@ -3,16 +3,17 @@
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import compress
 from pathlib import Path, PurePosixPath
 
-from limner.errors import NoFaceError
+from limner.errors import LimnerError, NoFaceError
+from limner.face import Face
+from limner.files import printable
 from limner.formats.ljson import ljson_text
 from limner.formats.sidecar import ljson_path
 from limner.formats.table import table_text
-from limner.studio.errors import OutsideError
+from limner.studio.errors import GoneError
 from limner.studio.gallery import Gallery
-from limner.studio.labels import LabelFiles
+from limner.studio.labels import record_of
 
 # A name in the archive, and the content or the file that it holds.
 Member = tuple[str, str | bytes | Path]
@@ -50,23 +51,35 @@ def zipped(members: Iterable[Member]) -> Iterator[bytes]:
     yield pipe.take()
 
 
-def data_set(gallery: Gallery) -> list[Member]:
-    """Each work that has a checked face, those faces as LJSON, and a table of the metadata."""
-    members: list[Member] = []
-    rows = []
-    for work in gallery.catalogue.works:
-        assert gallery.folder
+def data_set(gallery: Gallery) -> tuple[list[Member], list[str]]:
+    """Each work that has a checked face, those faces as LJSON, and a table of the metadata.
+
+    Also gives the names of such works whose image has gone.
+    """
+    members: dict[str, str | Path] = {}
+    rows, missing = [], []
+    for known in [*gallery.works.values(), *gallery.gone.values()]:
         try:
-            labels = LabelFiles(gallery.folder).read(work.path)
-        except OutsideError:
+            item = gallery.item(known.id)
+            assert gallery.folder and item.work
+            found = gallery.labels(item).faces if gallery.folder.sidecars(item.work) else ()
+        except (LimnerError, OSError):
+            missing += [known.name] * bool(known.labels and _checked(known.labels.faces))
             continue
-        if faces := list(compress(labels.faces, labels.checked)):
-            name = ljson_path(work.path).name.encode(errors="replace").decode()
-            beside = PurePosixPath(work.name).with_name(name)
-            members += [(work.name, work.path), (str(beside), ljson_text(faces, checked=True))]
-            rows.append({**work.fields, "file": work.name})
+        if faces := _checked(found):
+            work = item.work
+            image = PurePosixPath(printable(work.path.relative_to(gallery.folder.root).as_posix()))
+            beside = image.with_name(printable(ljson_path(work.path, page=work.page).name))
+            rows += [{**work.fields, "file": str(image)}] * (str(image) not in members)
+            members |= {str(image): work.path, str(beside): ljson_text(record_of(work, faces))}
+    if missing and not rows:
+        raise GoneError(f"the image of each checked face has gone: {', '.join(missing)}")
     if not rows:
         raise NoFaceError("no face has been marked as checked yet")
     header = list(dict.fromkeys(["file", *(column for row in rows for column in row)]))
     table = table_text(header, ([row.get(column, "") for column in header] for row in rows))
-    return [*members, ("metadata.csv", table)]
+    return [*members.items(), ("metadata.csv", table)], missing
+
+
+def _checked(faces: Iterable[Face]) -> list[Face]:
+    return [face for face in faces if face.status == "checked"]

@@ -4,9 +4,13 @@ from limner.errors import LimnerError
 
 
 class GoneError(LimnerError):
-    """What the page names is not here, or no longer."""
+    """What the page names is not here, or no longer. `lost` is the id, if it is an image."""
 
     status = 404
+
+    def __init__(self, message: str, lost: str | None = None) -> None:
+        super().__init__(message)
+        self.lost = lost
 
 
 class OutsideError(LimnerError):
@@ -16,6 +20,6 @@ class OutsideError(LimnerError):
 
 
 class ConflictError(LimnerError):
-    """A landmark file has changed since the page read it."""
+    """What the page asks has been overtaken: by a changed landmark file, or a newer preview."""
 
     status = 409

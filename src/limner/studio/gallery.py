@@ -3,22 +3,27 @@
 import secrets
 import threading
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from limner.api.detection import detect
+from limner.attempts import Failure, attempt
+from limner.collection.faces import find_faces, load_detector
 from limner.collection.scans import Scan
 from limner.collection.works import Catalogue
-from limner.detection.detector import FILES, get_detector
-from limner.errors import UsageError, reason_of
+from limner.detection.bundle import MODEL_NAMES
+from limner.errors import FormatError, UsageError
 from limner.face import Face
-from limner.images import Reduced
+from limner.formats.plain import DECIMALS
+from limner.formats.sidecar import is_ljson
+from limner.images import View
 from limner.models import SAMPLES
+from limner.studio.collection_folder import CollectionFolder, could_be_added_as
 from limner.studio.errors import GoneError
-from limner.studio.folder import Folder
 from limner.studio.items import Item
-from limner.studio.labels import LabelFiles, Labels
+from limner.studio.labels import Edit, LabelFiles, Labels
 from limner.studio.pictures import Pictures
 
 MOST_UPLOADED_BYTES = 512_000_000
@@ -29,21 +34,25 @@ class Gallery:
     """The works of a collection, the samples and the uploads. Safe to share between threads.
 
     Attributes:
+        gone: the works whose files have left the collection since the studio started.
         edition: changes whenever the list of works does.
         changes: counts the changes to works, so that the page can ask for the newer ones.
     """
 
-    def __init__(self, folder: Folder | None, model: str) -> None:
-        get_detector(model)  # A wrong model should stop the studio from starting.
-        self.folder, self.model = folder, model
-        self.models = list(dict.fromkeys([model, *FILES]))
+    def __init__(self, folder: CollectionFolder | None, model: str, min_score: float) -> None:
+        # A wrong model should stop the studio from starting.
+        load_detector(model, min_score=min_score)
+        self.folder, self.model, self.min_score = folder, model, min_score
+        self.models = list(dict.fromkeys([model, *MODEL_NAMES]))
         self.pictures = Pictures()
         self.catalogue = Catalogue("", ())
         self.works: dict[str, Item] = {}
+        self.uploads: dict[str, Item] = {}
         self.samples = {item.id: item for item in map(_sample, sorted(SAMPLES.glob("*.jpg")))}
         self.edition, self.changes = "", 0
-        self._uploads: dict[str, Item] = {}
-        self._added: dict[str, str] = {}
+        self.gone: dict[str, Item] = {}
+        # The new id of each image that was added or has moved.
+        self._moved: dict[str, str] = {}
         self._files = LabelFiles(folder) if folder else None
         self._lock = threading.RLock()
         self.list_works()
@@ -53,18 +62,41 @@ class Gallery:
         with self._lock:
             catalogue = self.folder.catalogue() if self.folder else self.catalogue
             artists = catalogue.labels("artist") if catalogue.works else {}
-            items = [Item.of_work(work, artist) for work, artist in artists.items()]
-            for item in () if afresh else items:
+            works = {item.id: item for item in map(Item.of_work, artists, artists.values())}
+            for item in () if afresh else works.values():
                 if known := self.works.get(item.id):
                     item.labels, item.error = known.labels, known.error
-            self.catalogue, self.works = catalogue, {item.id: item for item in items}
+            self._follow_moves(works)
+            self.catalogue, self.works = catalogue, works
             self.edition = secrets.token_hex(4)
 
+    def _follow_moves(self, works: dict[str, Item]) -> None:
+        arrived = {item.stamp: id for id, item in works.items() if id not in self.works}
+        gone = {id: item for id, item in (self.gone | self.works).items() if id not in works}
+        moves = {id: arrived[i.stamp] for id, i in gone.items() if i.stamp and i.stamp in arrived}
+        earlier = {old: moves.get(new, new) for old, new in self._moved.items() if old not in works}
+        self._moved = earlier | moves
+        self.gone = {id: item for id, item in gone.items() if id not in moves}
+
     def item(self, id: str) -> Item:
-        work = self.works.get(self._added.get(id, id))
-        if item := work or self.samples.get(id) or self._uploads.get(id):
-            return item
-        raise GoneError("this image is no longer open: choose or drop it again")
+        """The image with this id, wherever in the collection it has since been moved."""
+        item = self._find(id)
+        # Its file has gone, or has come back.
+        if item and item.work and item.work.path.exists() != (item.id in self.works):
+            with self._lock:
+                if item is self._find(id):
+                    self.list_works()
+            item = self._find(id)
+        if item is None:
+            raise GoneError("this image is no longer open: choose or drop it again", id)
+        if item.id in self.gone:
+            raise GoneError(f"{item.name} is no longer in the collection's folder")
+        return item
+
+    def _find(self, id: str) -> Item | None:
+        now = self._moved.get(id, id)
+        in_memory = self.samples.get(id) or self.uploads.get(id)
+        return self.works.get(now) or in_memory or self.gone.get(now)
 
     def source(self, item: Item) -> Path | bytes:
         """What to read an item from."""
@@ -72,80 +104,85 @@ class Gallery:
             return self.folder.confine(item.source)
         return item.source
 
-    def image(self, item: Item, *, step: float | None = None) -> Reduced:
+    def image(self, item: Item, *, step: float | None = None) -> View:
         """The pixels that the library works on, or sharper ones if a smaller `step` is wanted."""
         return self.pictures.read(item, self.source(item), step)
 
     def upload(self, name: str, content: bytes) -> Item:
         """The work that this is; or else hold it in memory, in place of the oldest if need be."""
-        for work in self.works.values():
-            path, folder = work.source, self.folder
-            if (
-                folder
-                and isinstance(path, Path)
-                and path.name == name
-                and folder.has(path, content)
-            ):
-                return work
         item = Item.of_bytes(name, content)
+        if work := self._work_with(name, content):
+            with self._lock:
+                self._moved[item.id] = work.id
+            return work
         self.image(item)
         with self._lock:
-            self._uploads[item.id] = self._uploads.pop(item.id, item)
-            sizes = [len(i.source) for i in self._uploads.values() if isinstance(i.source, bytes)]
+            self.uploads[item.id] = self.uploads.pop(item.id, item)
+            sizes = [len(i.source) for i in self.uploads.values() if isinstance(i.source, bytes)]
             while sum(sizes) > MOST_UPLOADED_BYTES:
-                del sizes[0], self._uploads[next(iter(self._uploads))]
+                del sizes[0], self.uploads[next(iter(self.uploads))]
         return self.item(item.id)
 
-    def detect(self, item: Item, model: str | None = None) -> list[Face]:
-        """The faces that one of `models` finds; by default, the studio's own model."""
-        detector = get_detector(self._choose(model))
-        if isinstance(source := self.source(item), Path):
-            return Scan(source).faces(detector)
-        image = self.image(item)
-        return [image.to_full(face) for face in detector.detect(image.pixels)]
+    def _work_with(self, name: str, content: bytes) -> Item | None:
+        """The work that holds these bytes, if it has this name or has been corrected."""
+        fits: dict[Item, int] = {}
+        for item in self.works.values():
+            work, is_sized = item.work, item.stamp and item.stamp.size == len(content)
+            if work and is_sized and self.folder and self.folder.has(work.path, content):
+                is_named = work.path.name == name or could_be_added_as(work.path, name, content)
+                fits[item] = 2 * is_named + any(map(is_ljson, self.folder.sidecars(work)))
+        return max((item for item in fits if fits[item]), key=fits.__getitem__, default=None)
+
+    def detect(self, item: Item, model: str | None, min_score: float | None) -> list[Face]:
+        """The faces that one of `models` finds, whatever the landmark file says."""
+        score = self.min_score if min_score is None else min_score
+        image = self._scan(item)
+        return find_faces(image, redetect=True, model=self._choose(model), min_score=score).faces
 
     def face_in_box(self, item: Item, corners: np.ndarray, model: str | None) -> Face:
         """The face in the box with these `(2, 2)` corners, from pixels sharp enough to show it."""
         image = self.image(item, step=float((corners[1] - corners[0]).max()) / _CLEAR_FACE)
         box = image.points_from_full(corners).ravel()
-        return image.to_full(detect(image.pixels, boxes=[box], model=self._choose(model))[0])
+        return image.to_full(detect(image.levelled, boxes=[box], model=self._choose(model))[0])
 
-    def labels(self, item: Item) -> Labels:
-        """An item's faces as they are now: those of its landmark file, or else those detected."""
-        change, labels = item.change, item.labels
-        if isinstance(item.source, Path) and self._files:
-            labels = self._files.read(item.source)
-        elif labels:
-            return labels
-        if labels is None or labels.file is None:
-            faces = self.detect(item)
-            labels = replace(labels or Labels((), ()), faces=faces, checked=[False] * len(faces))
+    def labels(self, item: Item, *, in_background: bool = False) -> Labels:
+        """An item's faces as they are now. `in_background`: on one thread, with thumbnails."""
+        if item.labels and not item.work:
+            return item.labels
+        change = item.change
+        # Taken first, so that a file which changes meanwhile ends in a conflict.
+        revision = self._files.revision(item.work) if self._files and item.work else ""
+        image, threads = self._scan(item), 1 if in_background else None
+        find = partial(find_faces, model=self.model, min_score=self.min_score, threads=threads)
+        try:
+            found, fault = find(image), None
+        except FormatError as error:
+            found, fault = find(image, redetect=True), str(error)
+        # As a study has them, so that the two share their close-ups.
+        faces = [replace(f, points=f.points.astype(float).round(DECIMALS)) for f in found.listed]
+        if in_background and isinstance(image, Scan) and not found.file:
+            for face in faces:
+                image.close_up(face)
+        labels = Labels(faces, revision, found.file and found.file.name, fault)
         self._record(item, labels, None, unless_after=change)
         return labels
 
     def survey(self, item: Item) -> None:
-        """`labels` for a work, on one thread, with thumbnails; a failure is kept in the item."""
-        assert self._files and isinstance(item.source, Path)
+        """Find a work's faces, unless that has been tried. A failure is kept in the item."""
+        if item.is_surveyed:
+            return
         change = item.change
-        try:
-            labels = self._files.read(item.source)
-            if labels.file is None:
-                scan = Scan(item.source)
-                faces = scan.faces(get_detector(self.model, threads=1))
-                for face in faces:
-                    scan.close_up(face)
-                labels = replace(labels, faces=faces, checked=[False] * len(faces))
-        except Exception as error:  # Whatever one work does, the survey goes on to the next.
-            self._record(item, None, reason_of(error, item.source), unless_after=change)
-        else:
-            self._record(item, labels, None, unless_after=change)
+        result = attempt(partial(self.labels, in_background=True), item)
+        if isinstance(result, Failure):
+            self._record(item, None, result.reason(item.source), unless_after=change)
 
-    def save(self, id: str, labels: Labels, *, overrule: bool = False) -> Item:
+    def save(self, id: str, edit: Edit, artist: str = "") -> Item:
         """Save corrections. An image that is held in memory first joins the collection, if any."""
         with self._lock:
-            item = self.add(id) if self.folder else self.item(id)
-            if isinstance(item.source, Path) and self._files:
-                labels = self._files.save(item.source, labels, overrule=overrule)
+            item = self.add(id, artist) if self.folder and not edit.undone else self.item(id)
+            labels = Labels(edit.faces)
+            if item.work and self._files:
+                labels = self._files.save(item.work, edit)
             self._record(item, labels, None, unless_after=item.change)
             return item
 
@@ -157,14 +194,17 @@ class Gallery:
                 return item
             if self.folder is None:
                 raise UsageError("no collection is open: start the studio with a folder")
-            theirs = (w.source for w in self.works.values() if artist and w.artist == artist)
-            beside = next((path.parent for path in theirs if isinstance(path, Path)), None)
-            path = self.folder.add(item.name, item.source, beside or self.folder.root)
+            place = self.folder.place_for(artist, self.catalogue)
+            path = self.folder.add(item.name, item.source, place)
             self.list_works()
             added = next(work for work in self.works.values() if work.source == path)
-            self._added[item.id] = added.id
-            self._uploads.pop(item.id, None)
+            self._moved[item.id] = added.id
+            self.uploads.pop(item.id, None)
             return added
+
+    def _scan(self, item: Item) -> Scan | View:
+        source = self.source(item)
+        return Scan(source, page=item.page) if isinstance(source, Path) else self.image(item)
 
     def _record(
         self, item: Item, labels: Labels | None, error: str | None, *, unless_after: int

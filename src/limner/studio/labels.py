@@ -1,24 +1,26 @@
-"""Reading an image's landmark file, and saving corrections so that no one's work is lost."""
+"""An image's faces, and saving corrections to them so that no one's work is lost."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from limner.errors import FormatError
+from limner.collection.works import Work
 from limner.face import Face
 from limner.files import write_atomically
-from limner.formats.ljson_checks import checked_text, read_checks
-from limner.formats.sidecar import is_ljson, ljson_path, read_faces
+from limner.formats.ljson import ljson_text
+from limner.formats.record import Record
+from limner.formats.sidecar import ljson_path
+from limner.images import image_size
+from limner.studio.collection_folder import CollectionFolder
 from limner.studio.errors import ConflictError
-from limner.studio.folder import Folder
 
 ORIGINALS = ".limner-originals"
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The faces of an image, and which of them a person has checked.
+    """The faces of an image, and where they come from.
 
     Attributes:
         revision: a hash of the landmark files beside the image; "" if there is none.
@@ -27,51 +29,71 @@ class Labels:
     """
 
     faces: Sequence[Face]
-    checked: Sequence[bool]
     revision: str = ""
     file: str | None = None
     fault: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """Faces to save.
+
+    Attributes:
+        revision: that of the files which they were made from.
+        overrule: save them over any other revision too.
+        keep: first copy the file that is there, though this studio wrote it.
+        undone: they are again what the image had without an LJSON file, so it needs none.
+    """
+
+    faces: Sequence[Face]
+    revision: str = ""
+    overrule: bool = False
+    keep: bool = False
+    undone: bool = False
+
+
+def record_of(work: Work, faces: Sequence[Face]) -> Record:
+    """A work with these faces. With none, it says that a person has found none."""
+    size = image_size(work.path, page=work.page)
+    checked = all(face.status == "checked" for face in faces)
+    return Record(str(work.path), faces, *size, page=work.page or None, checked=checked)
+
+
 class LabelFiles:
     """The landmark files of a collection. Saves must not overlap."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: CollectionFolder) -> None:
         self.folder = folder
         self._written: dict[Path, str] = {}
 
-    def read(self, image: Path) -> Labels:
-        """What lies beside an image. Without a file that can be read, `file` is None."""
-        if not (paths := self.folder.sidecars(image)):
-            return Labels((), ())
-        # Taken first, so that a file which changes meanwhile ends in a conflict.
-        revision = _revision([path.read_bytes() for path in paths])
-        try:
-            faces = read_faces(paths, 1)
-            count = len(faces)
-            checked = read_checks(paths[0], count) if is_ljson(paths[0]) else [False] * count
-        except FormatError as error:
-            return Labels((), (), revision, fault=str(error))
-        return Labels(faces, checked, revision, paths[0].name)
+    def revision(self, work: Work) -> str:
+        return _revision([path.read_bytes() for path in self.folder.sidecars(work)])
 
-    def save(self, image: Path, labels: Labels, *, overrule: bool = False) -> Labels:
-        """Write LJSON over `labels.revision`; or, with `overrule`, over whatever is there.
+    def save(self, work: Work, edit: Edit) -> Labels:
+        """Write the work's LJSON file, or remove it if all is undone.
 
         A file that this studio did not write, or that is overruled, is first copied to `ORIGINALS`.
         `.pts` files stay where they are.
         """
-        content = checked_text(labels.faces, labels.checked).encode()
-        found = _revision([path.read_bytes() for path in self.folder.sidecars(image)])
-        target, revision = self.folder.confine(ljson_path(image)), _revision([content])
-        # They are equal when the page tries again a save whose answer was lost.
-        if found != revision:
-            if found != labels.revision and not overrule:
+        found, target = self.revision(work), ljson_path(work.path, page=work.page)
+        content = ljson_text(record_of(work, edit.faces)).encode()
+        exists, revision = self.folder.confine(target).exists(), _revision([content])
+        # It is so when the page tries again a save whose answer was lost.
+        is_done = not exists if edit.undone else found == revision
+        if not is_done:
+            if found != edit.revision and not edit.overrule:
                 raise ConflictError("its landmarks were changed in another tab or program")
-            if target.exists() and (overrule or self._written.get(target) != found):
+            if exists and (edit.overrule or edit.keep or self._written.get(target) != found):
                 self._keep(target)
-            write_atomically(target, content)
-            self._written[target] = revision
-        return Labels(labels.faces, labels.checked, revision, target.name)
+            if edit.undone:
+                target.unlink()
+            else:
+                write_atomically(target, content)
+                self._written[target] = revision
+        if not edit.undone:
+            return Labels(edit.faces, revision, target.name)
+        left = self.folder.sidecars(work)
+        return Labels(edit.faces, self.revision(work), left[0].name if left else None)
 
     def _keep(self, path: Path) -> None:
         content = path.read_bytes()

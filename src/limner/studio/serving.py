@@ -24,8 +24,8 @@ def listen(port: int | None = None) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
-    return "http://{}:{}/".format(*listener.getsockname())
+def address_of(listener: socket.socket, token: str) -> str:
+    return "http://{}:{}/?token={}".format(*listener.getsockname(), token)
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:

@@ -4,26 +4,28 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from limner.studio.easel import Renderer
+from limner.studio.background_detector import BackgroundDetector
 from limner.studio.gallery import Gallery
-from limner.studio.jobs import Jobs
+from limner.studio.render_queue import RenderQueue
+from limner.studio.renderer import Renderer
+from limner.studio.secret import Secret
 from limner.studio.studies import Studies
-from limner.studio.survey import BackgroundDetector
 
 
 class State:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self.survey = BackgroundDetector(gallery)
+        self.secret = Secret(gallery.folder and gallery.folder.root)
+        self.background = BackgroundDetector(gallery)
         self.studies = Studies(gallery)
-        self.easel = Renderer(gallery, self.studies)
-        self.jobs = Jobs()
+        self.renderer = Renderer(gallery, self.studies)
+        self.jobs = RenderQueue()
 
 
 async def _state(request: Request) -> State:
     state: State = request.app.state.studio
     if request.method != "GET":  # Someone is dropping, dragging or sliding.
-        state.survey.stand_aside()
+        state.background.stand_aside()
     return state
 
 

@@ -1,18 +1,27 @@
 """The studio's settings, the list of works, and the data set."""
 
 from importlib.util import find_spec
+from itertools import chain, islice
 
 import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
+from limner.collection.works import Catalogue
 from limner.drawing.overlay import confidence_colours
-from limner.formats.registry import FORMATS
+from limner.formats.plain import listed
 from limner.markup import FEATURES, OUTLINES
+from limner.shape.proportions import PROPORTIONS
 from limner.studio.archives import data_set, zipped
+from limner.studio.downloads import WRITABLE
+from limner.studio.gallery import Gallery
 from limner.studio.guard import LARGEST_UPLOAD
+from limner.studio.items import id_of
+from limner.studio.renderer import built_in
 from limner.studio.routes.replies import attachment, plain
 from limner.studio.state import Studio
+from limner.study.measures import ANGLES, MEASURES, measure_of, title_of
+from limner.transfer.painters import painter_names
 
 router = APIRouter()
 
@@ -23,9 +32,15 @@ def settings(studio: Studio) -> Response:
     gallery = studio.gallery
     return plain({
         "collection": gallery.folder and gallery.catalogue.name,
-        "folder": gallery.folder and str(gallery.folder.root),
+        "folder": _folder(gallery),
         "models": gallery.models,
-        "formats": list(FORMATS),
+        "minScore": gallery.min_score,
+        "measures": [{"name": n, "title": title_of(n), "unit": _unit(n)} for n in MEASURES],
+        "painters": [
+            {"id": f"painter:{name}", "key": f"built-in:{name}", "name": built_in(name).name}
+            for name in painter_names()
+        ],
+        "formats": WRITABLE,
         "samples": [item.summary() for item in gallery.samples.values()],
         "features": {name: [part.start, part.stop] for name, part in FEATURES.items()},
         "outlines": OUTLINES,
@@ -39,13 +54,13 @@ def settings(studio: Studio) -> Response:
 def works(studio: Studio, edition: str = "", since: int = 0) -> Response:
     """The works that have changed since an earlier answer; all, if the edition is another."""
     gallery = studio.gallery
-    now = {"edition": gallery.edition, "changes": gallery.changes}
+    now = {"edition": gallery.edition, "changes": gallery.changes, "folder": _folder(gallery)}
     items = list(gallery.works.values())
     if edition == now["edition"]:
         return plain({**now, "works": [item.summary() for item in items if item.change > since]})
-    notes = gallery.catalogue.mismatches
-    answer = plain({**now, "works": [item.summary() for item in items], "notes": notes})
-    studio.survey.wake()
+    about = {"notes": gallery.catalogue.mismatches, "columns": _columns(gallery.catalogue)}
+    answer = plain({**now, **about, "works": [item.summary() for item in items]})
+    studio.background.wake()
     return answer
 
 
@@ -55,7 +70,43 @@ def reread(studio: Studio) -> Response:
     return works(studio)
 
 
+@router.get("/column")
+def column(studio: Studio, name: str) -> Response:
+    """Each work's value in a column, by the work's id."""
+    labels = studio.gallery.catalogue.labels(name)
+    return plain({id_of(work): value for work, value in labels.items()})
+
+
+@router.get("/measure")
+def measure(studio: Studio, name: str) -> Response:
+    """A measure of each work's faces, by the work's id; null where a face does not show it."""
+    items = list(studio.gallery.works.values())
+    faces = {item.id: labels.faces for item in items if (labels := item.labels)}
+    values = iter(listed(measure_of(list(chain.from_iterable(faces.values())), name)))
+    return plain({id: list(islice(values, len(theirs))) for id, theirs in faces.items()})
+
+
+@router.get("/data-set/summary")
+def export_summary(studio: Studio) -> Response:
+    members, missing = data_set(studio.gallery)
+    works = sum(name.endswith(".ljson") for name, _ in members)
+    return plain({"works": works, "missing": missing})
+
+
 @router.get("/data-set")
 def export(studio: Studio) -> Response:
     headers = attachment(f"{studio.gallery.catalogue.name}-checked.zip")
-    return StreamingResponse(zipped(data_set(studio.gallery)), 200, headers, "application/zip")
+    return StreamingResponse(zipped(data_set(studio.gallery)[0]), 200, headers, "application/zip")
+
+
+def _folder(gallery: Gallery) -> str | None:
+    return gallery.folder and str(gallery.folder.root)
+
+
+def _columns(catalogue: Catalogue) -> list[str]:
+    names = {name for work in catalogue.works for name in work.fields}
+    return sorted(names | ({"decade", "century"} if "date" in names else set()))
+
+
+def _unit(measure: str) -> str:
+    return "%" if measure in PROPORTIONS else "°" if measure in ANGLES else ""

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import numpy as np
 from fastapi import Response
 
 from limner.images import encode_image
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def plain(content: Any) -> Response:
@@ -21,6 +24,12 @@ def picture(
 ) -> Response:
     kind = {".jpg": "image/jpeg", ".png": "image/png"}[suffix]
     return Response(encode_image(pixels, suffix), media_type=kind, headers=headers)
+
+
+def figure(drawn: "Figure", *, dpi: int) -> Response:
+    from limner.drawing.figures import encode_figure
+
+    return Response(encode_figure(drawn, "png", dpi=dpi), media_type="image/png")
 
 
 def attachment(name: str) -> dict[str, str]:

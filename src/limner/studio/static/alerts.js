@@ -1,13 +1,13 @@
 // What is shown above every view: the search for faces, and edits that are not safe yet.
 
 import { collection } from "./collection.js";
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, sentence } from "./dom.js";
 import { changes, unsaved } from "./sheets.js";
 
 function alertFor(sheet) {
   const { work, state, reason } = sheet;
   const name = () => h("a", { href: `#/work/${work.id}` }, work.name);
-  const discard = button("Discard my changes", () => sheet.reload().catch(() => sheet.settle()));
+  const discard = button("Discard my changes", () => sheet.discard());
   const parts = {
     conflict: [
       h("span", {}, "Not saved: ", name(), " was changed in another tab or program."),
@@ -42,17 +42,14 @@ let shown = "";
 
 function showAlerts() {
   const troubled = unsaved().filter((sheet) => sheet.state !== "saving");
-  const isLost = !collection.isAnswering && !troubled.length;
+  const fault = !troubled.length && collection.fault;
   // Drawn again only when it differs, so that a button does not vanish under a click.
-  const content = JSON.stringify([isLost, troubled.map((s) => [s.key, s.state, s.reason])]);
+  const content = JSON.stringify([fault?.message, troubled.map((s) => [s.key, s.state, s.reason])]);
   if (content === shown) return;
   shown = content;
-  const lost = h(
-    ".alert.failed",
-    {},
-    "The studio is not running. Start it again, and this page carries on.",
-  );
-  fill(document.querySelector("#alerts"), isLost && lost, troubled.map(alertFor));
+  const advice = fault?.status === 0 && " Start it again, and this page carries on.";
+  const lost = fault && h(".alert.failed", {}, sentence(fault.message), advice);
+  fill(document.querySelector("#alerts"), lost, troubled.map(alertFor));
 }
 
 function showSurvey() {

@@ -7,21 +7,30 @@ export function address(path, query = {}) {
   return `api/${path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
 }
 
-export async function request(path, { query, json, body, method, keepalive } = {}) {
+/** The files that this tab has uploaded, by id: a restarted studio has to be given them again. */
+export const uploads = new Map();
+
+export async function request(path, given = {}, { mayUpload = true } = {}) {
+  const { query, json, body, keepalive } = given;
   const options = json
     ? { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } }
     : { body };
   let response;
   try {
-    method ??= options.body ? "POST" : "GET";
+    const method = given.method ?? (options.body ? "POST" : "GET");
     response = await fetch(address(path, query), { ...options, method, keepalive });
   } catch {
     throw Object.assign(new Error("the studio is not running"), { status: 0 });
   }
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({}));
-  const message = answer.error ?? "something went wrong in the studio: its terminal says more";
-  throw Object.assign(new Error(message), { status: response.status });
+  const { error, lost, isLackOfFaces } = await response.json().catch(() => ({}));
+  if (mayUpload && uploads.has(lost)) {
+    const send = (file) => request("uploads", { query: { name: file.name }, body: file });
+    await Promise.allSettled([...uploads.values()].map(send));
+    return request(path, given, { mayUpload: false });
+  }
+  const message = error ?? "something went wrong in the studio: its terminal says more";
+  throw Object.assign(new Error(message), { status: response.status, isLackOfFaces });
 }
 
 export const ask = async (path, options) => (await request(path, options)).json();

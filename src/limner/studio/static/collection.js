@@ -1,12 +1,15 @@
 // The list of works, kept up to date with the server's.
 
-import { address, ask } from "./api.js";
+import { address, ask, settings } from "./api.js";
+import { addressOf } from "./place.js";
 
 class Collection extends EventTarget {
   works = new Map();
   notes = [];
-  isAnswering = true;
-  #edition = "";
+  columns = [];
+  /** The error that the server last met a request with; null while it answers. */
+  fault = null;
+  edition = "";
   #changes = 0;
 
   /** How many works have not been searched for faces yet. */
@@ -17,10 +20,10 @@ class Collection extends EventTarget {
   async refresh() {
     try {
       this.#take(
-        await ask("collection", { query: { edition: this.#edition, since: this.#changes } }),
+        await ask("collection", { query: { edition: this.edition, since: this.#changes } }),
       );
-    } catch {
-      this.isAnswering = false;
+    } catch (error) {
+      this.fault = error;
       this.dispatchEvent(new Event("change"));
     }
   }
@@ -29,17 +32,23 @@ class Collection extends EventTarget {
     this.#take(await ask("collection/reread", { method: "POST" }));
   }
 
-  watch() {
-    const again = () => this.refresh().then(() => this.watch());
+  /** Refreshes for ever, and calls `after` each time. */
+  watch(after) {
+    const again = () => this.refresh().then(after).finally(() => this.watch(after));
     setTimeout(again, this.pending ? 500 : 2000);
   }
 
-  #take({ edition, changes, works, notes }) {
-    const isNews = works.length || notes || !this.isAnswering;
-    if (notes) [this.works, this.notes] = [new Map(), notes];
-    [this.#edition, this.#changes, this.isAnswering] = [edition, changes, true];
+  #take({ folder, edition, changes, works, notes, columns }) {
+    // Another collection has been opened on this port.
+    if (folder !== settings.folder) return location.reload();
+    const isOvertaken = edition === this.edition && changes < this.#changes;
+    if (isOvertaken) return;
+    const wasLost = Boolean(this.fault);
+    if (notes) Object.assign(this, { works: new Map(), notes, columns });
+    [this.edition, this.#changes, this.fault] = [edition, changes, null];
     for (const work of works) this.works.set(work.id, work);
-    if (isNews) this.dispatchEvent(new Event("change"));
+    if (works.length || notes || wasLost) this.dispatchEvent(new Event("change"));
+    if (wasLost) this.dispatchEvent(new Event("return"));
   }
 
   /** `[artist, works]` pairs in order of name; works of no known artist come last. */
@@ -48,27 +57,16 @@ class Collection extends EventTarget {
     return [...groups].sort(([a], [b]) => !a - !b || a.localeCompare(b));
   }
 
-  /** The faces that no one has checked, least sure first; then the works in which none was found. */
-  queue() {
-    const works = [...this.works.values()].filter((work) => work.faces);
-    const faces = works.flatMap(facesOf).filter(({ face }) => !face.checked);
-    const faceless = works.filter((work) => !work.faces.length && !work.file);
-    return [
-      ...faces.sort((a, b) => a.face.sure - b.face.sure),
-      ...faceless.map((work) => ({ work })),
-    ];
-  }
-
   thumbnail(id, face) {
-    const change = `${this.#edition}-${this.works.get(id)?.change ?? 0}`;
+    const change = `${this.edition}-${this.works.get(id)?.change ?? 0}`;
     return address(`works/${id}/thumbnail`, { face, change });
   }
 }
 
 export const facesOf = (work) => (work.faces ?? []).map((face, index) => ({ work, face, index }));
 
-export function linkTo({ work, index }, { inReview = false } = {}) {
-  return `#/work/${work.id}/${index ?? 0}${inReview ? "/review" : ""}`;
+export function linkTo({ work, index }, { inReview = false, skipped = [] } = {}) {
+  return addressOf("work", [work.id, index ?? 0, inReview && "review"], { skipped });
 }
 
 export const collection = new Collection();

@@ -83,21 +83,16 @@ export function toast(text, { isError = false } = {}) {
 
 export const report = (error) => toast(sentence(error.message), { isError: true });
 
-/** `action`, with its failure shown in the page. */
+export const clearError = () => document.querySelector("#toast.error") && toast("");
+
+/** `action`, with its failure shown in the page in place of any earlier one. */
 export function reported(action) {
   return async (...given) => {
+    clearError();
     try {
       await action(...given);
     } catch (error) {
       report(error);
     }
   };
-}
-
-/** Fills `element` with what `make` gives, or with why it failed. A later call wins. */
-export async function load(element, text, make) {
-  const note = waiting(text);
-  fill(element, note);
-  const content = await make().catch((error) => h("p.fault", {}, sentence(error.message)));
-  if (note.parentNode === element) fill(element, content);
 }

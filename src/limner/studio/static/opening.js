@@ -1,17 +1,14 @@
 // Opening images: by their id, or from a file that is chosen, dropped or pasted.
 
-import { ask, settings } from "./api.js";
+import { ask, settings, uploads } from "./api.js";
 import { h, reported, toast } from "./dom.js";
 import { sheetFor } from "./sheets.js";
-
-let justUploaded = null;
 
 /** The id of the image that was last opened in this tab, if any. */
 export const lastOpened = () => sessionStorage.getItem("last-opened");
 
 export async function openSheet(id) {
-  const work = justUploaded?.id === id ? justUploaded : await ask(`works/${id}`);
-  justUploaded = null;
+  const work = await ask(`works/${id}`);
   sessionStorage.setItem("last-opened", work.id);
   return sheetFor(work);
 }
@@ -29,7 +26,9 @@ export async function upload(file) {
     .catch(() => {
       throw new Error(`${file.name} cannot be read. To open a folder, run: limner studio FOLDER`);
     });
-  return ask("uploads", { query: { name: file.name }, body: file });
+  const work = await ask("uploads", { query: { name: file.name }, body: file });
+  uploads.set(work.id, file);
+  return work;
 }
 
 export function chooseFile(then) {
@@ -40,16 +39,24 @@ export function chooseFile(then) {
 /** Shows a file in the stylising view if that is open, and otherwise in the editor. */
 export async function openFile(file) {
   toast(`Looking for faces in ${file.name}`);
-  justUploaded = await upload(file);
+  const { id } = await upload(file);
   toast("");
-  location.hash = `#/${location.hash.startsWith("#/stylise") ? "stylise" : "work"}/${justUploaded.id}`;
+  if (location.hash.startsWith(`#/work/${id}/`) && document.querySelector(".workspace")) return;
+  location.hash = `#/${location.hash.startsWith("#/stylise") ? "stylise" : "work"}/${id}`;
 }
 
+/** An element with `data-drop` takes a file that is dropped on it, by its `takeFile`. */
 export function acceptDrops() {
   const cover = document.querySelector("#drop");
-  const open = reported(async (files) => {
+  const zoneOf = ({ target }) => target.closest?.("[data-drop]");
+  const showTarget = (isOver, zone) => {
+    cover.hidden = !isOver || Boolean(zone);
+    for (const each of document.querySelectorAll("[data-drop]"))
+      each.classList.toggle("taking", isOver && each === zone);
+  };
+  const open = reported(async (files, zone) => {
     if (!files.length) throw new Error("that is not an image file: save it, then drop the file");
-    await openFile(files[0]);
+    await (zone?.takeFile ?? openFile)(files[0]);
     if (files.length > 1)
       toast("Only the first was opened. To see many, run: limner studio FOLDER");
   });
@@ -59,13 +66,13 @@ export function acceptDrops() {
   addEventListener("dragover", (event) => {
     if (isFromHere) return;
     event.preventDefault();
-    cover.hidden = false;
+    showTarget(true, zoneOf(event));
   });
-  addEventListener("dragleave", (event) => (cover.hidden ||= !event.relatedTarget));
+  addEventListener("dragleave", (event) => event.relatedTarget || showTarget(false));
   addEventListener("drop", (event) => {
     event.preventDefault();
-    cover.hidden = true;
-    open([...event.dataTransfer.files]);
+    showTarget(false);
+    open([...event.dataTransfer.files], zoneOf(event));
   });
   addEventListener("paste", ({ clipboardData }) => {
     if (clipboardData.files.length) open([...clipboardData.files]);

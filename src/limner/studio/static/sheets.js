@@ -7,6 +7,8 @@ import { ask, settings } from "./api.js";
 import { collection } from "./collection.js";
 
 const DRAFTS = `limner-draft-1:${settings.folder}:`;
+// A tab holds a lock of this name while it lives, so that others leave its drafts alone.
+const TAB = DRAFTS + crypto.randomUUID();
 const SAVE_DELAY = 120;
 const RETRY_DELAY = 2000;
 const KEPT_SHEETS = 30;
@@ -23,15 +25,25 @@ export const changes = new EventTarget();
 class Sheet {
   state = "saved";
   reason = "";
+  /** The artist among whose works an image from outside the collection will be put. */
+  home = "";
+  key = `${TAB}:${crypto.randomUUID()}`;
   #past = [];
   #future = [];
   #run = null;
   #timer;
-  #isSaving = false;
-  #draft;
+  #saving = null;
+  #holder = null;
+  // The faces that the server has; and those that it gave, if it had no LJSON file.
+  #saved;
+  #unfiled;
+  // The file holds someone else's work, which undo could overwrite: the next save keeps a copy.
+  #keeps = false;
 
-  constructor({ faces, ...work }, key = DRAFTS + crypto.randomUUID()) {
-    Object.assign(this, { work, faces, key });
+  constructor({ faces, ...work }) {
+    Object.assign(this, { work, faces });
+    const hasOwnFile = work.revision && !/\.pts$/i.test(work.file);
+    [this.#saved, this.#unfiled] = [faces, hasOwnFile ? null : faces];
     sheets.set(work.id, this);
   }
 
@@ -74,18 +86,36 @@ class Sheet {
   }
 
   #writeDraft() {
-    this.#draft = JSON.stringify({ ...this.work, faces: this.faces });
+    const { work, faces, home } = this;
+    const draft = { ...work, faces, home, saved: this.#saved, keeps: this.#keeps };
     try {
-      localStorage.setItem(this.key, this.#draft);
+      localStorage.setItem(this.key, JSON.stringify(draft));
     } catch {
       // Storage is full or forbidden. Closing the tab still asks first.
     }
   }
 
-  /** Saves a draft that was found in storage. */
-  resume(draft) {
-    [this.#draft, this.state] = [draft, "saving"];
-    return this.save();
+  get isIdle() {
+    return this.state === "saved" && !this.#holder;
+  }
+
+  /** Takes over a draft that a closed tab left under `key`, and saves it. */
+  resume(key, { faces, saved, keeps = false, home = "", ...work }) {
+    Object.assign(this, { work, home });
+    [this.#saved, this.#keeps, this.#past, this.#future] = [saved, keeps, [], []];
+    this.#unfiled = null;
+    localStorage.removeItem(key);
+    this.#set(faces);
+    return this.flush();
+  }
+
+  /**
+   * While a gesture is under way, faces from the server replace these only if `accepts(faces)`.
+   * Gives the function that ends the hold.
+   */
+  hold(accepts) {
+    this.#holder = accepts;
+    return () => (this.#holder = null);
   }
 
   #saveAfter(delay) {
@@ -93,35 +123,46 @@ class Sheet {
     this.#timer = setTimeout(() => this.save(), delay);
   }
 
+  /** Saves now what would be saved in a moment. */
+  async flush() {
+    if (this.state === "saving") await this.save();
+  }
+
   async save({ overrule = false } = {}) {
-    if (this.state === "saved") return;
-    if (this.#isSaving) return this.state === "conflict" || this.#saveAfter(SAVE_DELAY);
-    const { faces, work } = this;
+    while (this.#saving) await this.#saving;
+    if (this.state === "saved" || (this.state === "conflict" && !overrule)) return;
+    await (this.#saving = this.#send(overrule).finally(() => (this.#saving = null)));
+  }
+
+  async #send(overrule) {
+    const { faces, work, home } = this;
     clearTimeout(this.#timer);
-    this.#isSaving = true;
     try {
-      const json = { faces, revision: work.revision, overrule };
-      this.moveTo(await ask(`works/${work.id}/faces`, { method: "PUT", json }));
+      // A new empty list is a person's word that there is no face.
+      const isAsFound = faces.length && JSON.stringify(faces) === JSON.stringify(this.#unfiled);
+      const [keep, undone] = [this.#keeps, Boolean(isAsFound) || faces === this.#unfiled];
+      const json = { faces, revision: work.revision, overrule, keep, undone, artist: home };
+      const whereabouts = await ask(`works/${work.id}/faces`, { method: "PUT", json });
+      [this.#saved, this.#keeps] = [faces, false];
+      this.moveTo({ ...whereabouts, fault: null });
+      await collection.refresh();
       if (faces !== this.faces) {
         this.state = "saving";
         this.#set(this.faces);
       } else if (this.work.inCollection) this.settle();
       else this.#enter("homeless");
-      collection.refresh();
     } catch (error) {
       if (this.state === "saved") return;
       this.reason = error.message;
       this.#enter(error.status === 409 ? "conflict" : "failed");
       if (this.state === "failed") this.#saveAfter(RETRY_DELAY);
-    } finally {
-      this.#isSaving = false;
     }
   }
 
   /** Takes the server's word for where the image and its landmarks now are. */
   moveTo(whereabouts) {
     sheets.delete(this.work.id);
-    this.work = { ...this.work, ...whereabouts, fault: null };
+    this.work = { ...this.work, ...whereabouts };
     sheets.set(this.work.id, this);
     this.#enter(this.state);
   }
@@ -129,20 +170,32 @@ class Sheet {
   /** The edits are safe, or are given up. */
   settle() {
     clearTimeout(this.#timer);
-    // Another tab may have taken up this draft, and gone on with it.
-    if (localStorage.getItem(this.key) === this.#draft) localStorage.removeItem(this.key);
+    localStorage.removeItem(this.key);
     this.#enter("saved");
+  }
+
+  /** Goes back to the faces that were last saved. It needs no server, and can be undone. */
+  async discard() {
+    if (!this.#saved) {
+      // A draft from an earlier version does not say what was saved.
+      await this.reload().catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+      return this.settle();
+    }
+    this.#past.push(this.faces);
+    [this.faces, this.#future, this.#run] = [this.#saved, [], null];
+    this.settle();
   }
 
   /** Shows what is on disk. If that replaces edits, undo brings them back. */
   async reload() {
     const [before, state] = [this.faces, this.state];
     const { faces, ...work } = await ask(`works/${this.work.id}`);
-    if (before !== this.faces) return;
-    if (state !== "saved") this.#past.push(before);
-    else if (work.revision === this.work.revision) return;
-    else this.#past = [];
-    [this.faces, this.work, this.#future, this.#run] = [faces, work, [], null];
+    if (before !== this.faces || state !== this.state) return;
+    if (state === "saved" && work.revision === this.work.revision) return this.moveTo(work);
+    if (this.#holder?.(faces) === false) return;
+    [this.#past, this.#keeps] = state === "saved" ? [[], false] : [[...this.#past, before], true];
+    [this.faces, this.#saved, this.#future, this.#run] = [faces, faces, [], null];
+    this.moveTo(work);
     this.settle();
   }
 
@@ -163,11 +216,18 @@ export function sheetFor(work) {
 
 export const unsaved = () => [...sheets.values()].filter((sheet) => sheet.state !== "saved");
 
+/** Saves the drafts of tabs that are closed. Those of one image take turns, so none is hidden. */
 export function resumeDrafts() {
-  const drafts = Object.entries(localStorage).filter(([key]) => key.startsWith(DRAFTS));
-  const saves = drafts.map(([key, draft]) => {
-    const work = JSON.parse(draft);
-    return sheets.has(work.id) || new Sheet(work, key).resume(draft);
+  return navigator.locks.request(`${DRAFTS}resuming`, async () => {
+    const { held } = await navigator.locks.query();
+    const isOrphan = (key) =>
+      key.startsWith(DRAFTS) && !held.some(({ name }) => key.startsWith(name));
+    for (const key of Object.keys(localStorage).filter(isOrphan)) {
+      const draft = JSON.parse(localStorage.getItem(key));
+      const sheet = draft && (sheets.get(draft.id) ?? new Sheet(draft));
+      if (sheet?.isIdle) await sheet.resume(key, draft);
+    }
   });
-  return Promise.all(saves);
 }
+
+await new Promise((held) => navigator.locks.request(TAB, () => new Promise(() => held())));

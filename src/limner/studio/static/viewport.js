@@ -17,6 +17,7 @@ export class Viewport extends EventTarget {
   onclick = () => {};
   #centre = [0, 0];
   #size = [0, 0];
+  #middle = [0, 0];
   #framed;
   #frame = 0;
   #touches = new Map();
@@ -57,8 +58,20 @@ export class Viewport extends EventTarget {
 
   /** Fits a box in the view, and keeps it fitted until the user moves. */
   frame(box = this.bounds) {
-    this.#look([(box[0] + box[2]) / 2, (box[1] + box[3]) / 2], this.#scaleFor(box));
-    this.#framed = box;
+    this.#look([(box[0] + box[2]) / 2, (box[1] + box[3]) / 2], this.#scaleFor(box), box);
+  }
+
+  /** Takes the zoom from the address, and keeps it there. Says whether the address had one. */
+  keepIn(place) {
+    const [x, y, scale] = place.get("at").split(",").map(Number);
+    const isKnown = [x, y, scale].every(Number.isFinite) && scale > 0;
+    if (isKnown) this.#look([x, y], scale);
+    this.addEventListener("move", () => {
+      const at = [...this.#centre, this.scale].map((value) => Number(value.toPrecision(6)));
+      const isWhole = this.#framed === this.bounds || !this.#size[0];
+      place.set({ at: isWhole ? null : String(at) }, { isMoving: true });
+    });
+    return isKnown;
   }
 
   zoom(factor, about = this.#centre) {
@@ -123,12 +136,12 @@ export class Viewport extends EventTarget {
     return Math.max(Math.min(scale, Math.max(this.largestScale, whole)), whole / 2);
   }
 
-  #look(centre, scale) {
+  #look(centre, scale, framed = null) {
     const { bounds } = this;
     this.#centre = centre.map((value, axis) =>
       Math.min(Math.max(value, bounds[axis]), bounds[axis + 2]),
     );
-    [this.scale, this.#framed] = [this.#limited(scale), null];
+    [this.scale, this.#framed] = [this.#limited(scale), framed];
     this.redraw();
     this.dispatchEvent(new Event("move"));
   }
@@ -137,7 +150,12 @@ export class Viewport extends EventTarget {
     const { canvas } = this;
     this.#size = [canvas.clientWidth, canvas.clientHeight];
     [canvas.width, canvas.height] = this.#size.map((side) => Math.round(side * devicePixelRatio));
-    if (this.#framed) this.frame(this.#framed);
+    const { x, y, width, height } = canvas.getBoundingClientRect();
+    const [before, middle] = [this.#middle, [x + width / 2, y + height / 2]];
+    this.#middle = middle;
+    // Under a pointer that is down, the picture must not move.
+    if (this.#touches.size) this.pan(middle.map((value, axis) => value - before[axis]));
+    else if (this.#framed) this.frame(this.#framed);
     this.#draw();
   }
 

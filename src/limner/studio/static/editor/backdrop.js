@@ -1,7 +1,6 @@
 // The image under the points: all of it at a modest size, and the part in view more sharply.
 
 import { bitmapOf, latestOnly, request } from "../api.js";
-import { reported } from "../dom.js";
 
 const SETTLE_DELAY = 150;
 const LARGEST_SIDE = 4096;
@@ -13,18 +12,13 @@ export class Backdrop {
 
   constructor(sheet, viewport, signal) {
     Object.assign(this, { sheet, viewport });
-    const sharpen = latestOnly(reported(() => signal.aborted || this.#sharpen()));
+    // If it fails, the picture stays as it is, and the next move tries again.
+    const sharpen = latestOnly(() => signal.aborted || this.#sharpen().catch(() => {}));
     viewport.addEventListener("move", () => {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(sharpen, SETTLE_DELAY);
     });
-    reported(async () => {
-      this.#whole = await this.#fetch({});
-      viewport.redraw();
-      viewport.canvas.ariaBusy = "false";
-      sharpen();
-    })();
-    viewport.canvas.ariaBusy = "true";
+    this.ready = this.#fetch({}).then((whole) => (this.#whole = whole));
   }
 
   async #fetch(query) {

@@ -1,7 +1,7 @@
 // Correcting the faces of one sheet: what is selected, and every action on it.
 
-import { ask, latestOnly } from "../api.js";
-import { report, reported } from "../dom.js";
+import { ask, latestOnly, settings } from "../api.js";
+import { reported } from "../dom.js";
 import { Viewport } from "../viewport.js";
 import { Backdrop } from "./backdrop.js";
 import {
@@ -10,7 +10,10 @@ import {
   boxOf,
   faceAt,
   featureOf,
+  isHidden,
   isPlaced,
+  isSameFace,
+  isVouchedFor,
   partAt,
   pinsOf,
   shifted,
@@ -25,7 +28,8 @@ export class Editor extends EventTarget {
   current = 0;
   selected = [];
   model = undefined;
-  /** Another model's faces, which are shown in place of the sheet's until they are accepted. */
+  minScore = settings.minScore;
+  /** What another model or threshold finds: shown in place of the sheet's faces until accepted. */
   proposal = null;
   isBoxing = false;
   isFollowing = true;
@@ -33,6 +37,9 @@ export class Editor extends EventTarget {
   #dragged = null;
   #box = null;
   #hovered = null;
+  // The face as it was before a run of nudges, and as they have left it.
+  #nudged = null;
+  #proposals = 0;
 
   constructor(sheet, signal) {
     super();
@@ -82,6 +89,25 @@ export class Editor extends EventTarget {
     if (this.face) this.viewport.frame(boxOf(this.face, margin));
   }
 
+  /** Whether the current face is on the screen. If not, it is shown, to be acted on next time. */
+  confirmSeen() {
+    if (!this.face) return true;
+    const [[x0, y0, x1, y1], [left, top, right, bottom]] = [boxOf(this.face), this.viewport.visible];
+    const isSeen = x1 > left && x0 < right && y1 > top && y0 < bottom;
+    if (!isSeen) this.showFace();
+    return isSeen;
+  }
+
+  /** Steps through the history by "undo" or "redo", and shows the face that has changed. */
+  step(way) {
+    if (this.proposal || this.#dragged) return;
+    const before = this.sheet.faces;
+    this.sheet[way]();
+    const changed = this.faces.findIndex((face) => !before.includes(face));
+    if (changed >= 0 && changed !== this.current) this.set({ current: changed, selected: [] });
+    this.confirmSeen();
+  }
+
   selectPoint(step) {
     const from = this.selected[0] ?? (step > 0 ? -1 : 0);
     this.#select([(from + step + POINT_COUNT) % POINT_COUNT]);
@@ -106,23 +132,45 @@ export class Editor extends EventTarget {
       this.selected,
       shift.map((step) => step / this.viewport.scale),
     );
+    const isWhole = this.selected.length > 1;
+    this.#nudged = { before: isWhole ? moved : this.#beforeNudges(), after: moved };
     this.#replace(moved, this.selected);
   }
 
+  #beforeNudges() {
+    return this.#nudged?.after === this.face ? this.#nudged.before : this.face;
+  }
+
   check(checked = !this.face.checked) {
+    if (!this.confirmSeen()) return;
     if (checked !== this.face.checked) this.#replace({ ...this.face, checked });
   }
 
+  toggleHidden() {
+    const { face, selected } = this;
+    if (!selected.length) throw new Error("select a point or a feature first");
+    const visible = face.points.map((_, index) =>
+      selected.includes(index) ? isHidden(face, selected[0]) : !isHidden(face, index),
+    );
+    this.#replace({ ...face, visible, status: "labelled" });
+  }
+
   remove() {
+    if (!this.confirmSeen()) return;
     this.sheet.edit(this.sheet.faces.toSpliced(this.current, 1));
     this.set({ selected: [] });
+    const isInView = ([x, y]) => {
+      const [left, top, right, bottom] = this.viewport.visible;
+      return x >= left && x <= right && y >= top && y <= bottom;
+    };
+    if (this.face && !this.face.points.filter(isPlaced).every(isInView)) this.showFace();
   }
 
   /** Lets the rest of the selected feature follow its pinned points. */
   async follow() {
     const { face, selected } = this;
     if (!selected.length) throw new Error("select a point of the feature first");
-    this.#swap(face, await this.#followed(face, face, selected[0]));
+    this.#swap(face, await this.#followed(this.#beforeNudges(), face, selected[0]));
   }
 
   /** Has the model place the points of this face afresh. */
@@ -147,23 +195,38 @@ export class Editor extends EventTarget {
       [Math.max(xa, xb), Math.max(ya, yb)],
     ]);
     // A person has said that it is a face.
-    this.sheet.edit([...this.sheet.faces, { ...found[0], score: 1 }]);
+    this.sheet.edit([...this.sheet.faces, { ...found[0], score: 1, status: "labelled" }]);
     this.set({ current: this.sheet.faces.length - 1, selected: [] });
   }
 
-  async switchModel(model) {
+  switchModel(model) {
     this.model = model;
-    const proposal = await this.#detect();
-    if (model === this.model) this.set({ proposal, selected: [], isBoxing: false });
+    return this.#propose([]);
+  }
+
+  /** Shows what is found at this threshold, beside the faces that a person has vouched for. */
+  setThreshold(minScore) {
+    this.minScore = minScore;
+    return this.#propose(this.sheet.faces.filter(isVouchedFor));
+  }
+
+  async #propose(kept) {
+    const turn = ++this.#proposals;
+    const found = await this.#detect();
+    const others = found.filter((face) => !kept.some((own) => isSameFace(own, face)));
+    if (turn === this.#proposals && !this.#dragged)
+      this.set({ proposal: [...kept, ...others], selected: [], isBoxing: false });
   }
 
   closeProposal({ accept }) {
+    this.#proposals++;
     if (accept) this.sheet.edit(this.proposal);
-    this.set({ proposal: null, model: accept ? this.model : undefined });
+    this.set({ proposal: null, ...(!accept && { model: undefined, minScore: settings.minScore }) });
   }
 
   #detect(box) {
-    return ask(`works/${this.sheet.work.id}/detect`, { json: { box, model: this.model } });
+    const json = { box, model: this.model, min_score: this.minScore };
+    return ask(`works/${this.sheet.work.id}/detect`, { json });
   }
 
   #replace(face, run) {
@@ -212,37 +275,50 @@ export class Editor extends EventTarget {
 
   /** The dragged points keep up with the pointer, and the others come as the server answers. */
   #drag({ face: number, indices }, start, follows) {
-    const before = this.sheet.faces[number];
-    const run = Symbol("drag");
-    let [placed, rest, dropped] = [null, before, null];
-    const merged = () => ({
-      ...placed,
-      points: rest.points.map((point, index) =>
-        indices.includes(index) ? placed.points[index] : point,
-      ),
-    });
+    const { sheet } = this;
+    const [grabbed, run] = [sheet.faces[number], Symbol("drag")];
+    let [before, rest, shift, dropped, following] = [grabbed, grabbed, null, null, null];
+    const from = (face, others) =>
+      others.points.map((point, index) => (indices.includes(index) ? face.points[index] : point));
+    const placed = () =>
+      shifted(indices.length > 1 ? before : { ...before, points: from(grabbed, before) }, indices, shift);
+    const merged = () => ({ ...placed(), points: from(placed(), rest) });
     const show = () => {
-      this.#dragged = this.sheet.faces.with(number, merged());
+      this.#dragged = shift ? sheet.faces.with(number, merged()) : sheet.faces;
       this.viewport.redraw();
     };
     const follow = latestOnly(async () => {
-      rest = await this.#followed(before, placed, indices[0]);
+      const asked = before;
+      const followed = await this.#followed(asked, placed(), indices[0]);
+      if (asked === before) rest = followed;
       if (!dropped) show();
     });
-    let following = null;
+    const update = () => {
+      show();
+      // With no answer the point moves alone, and the save says what is wrong.
+      if (follows && shift) following = follow().catch(() => {});
+    };
+    // The press that gives a window the focus also brings in what another window has saved.
+    const release = sheet.hold((faces) => {
+      if (!faces[number] || !isSameFace(before, faces[number])) return false;
+      before = rest = faces[number];
+      queueMicrotask(update);
+      return true;
+    });
+    show();
     return {
       move: (place) => {
-        placed = shifted(before, indices, [place[0] - start[0], place[1] - start[1]]);
-        show();
-        if (follows) following = follow().catch(report);
+        shift = [place[0] - start[0], place[1] - start[1]];
+        update();
       },
       end: async () => {
+        release();
         this.#dragged = null;
-        if (!placed) return;
-        this.#swap(before, (dropped = merged()), run);
-        const faces = this.sheet.faces;
+        if (!shift) return this.set();
+        sheet.edit(sheet.faces.with(number, (dropped = merged())), run);
+        const { faces } = sheet;
         await following;
-        if (follows && faces === this.sheet.faces) this.#swap(dropped, merged(), run);
+        if (follows && faces === sheet.faces && !this.#dragged) this.#swap(dropped, merged(), run);
       },
     };
   }

@@ -31,20 +31,36 @@ export function boxOf(face, margin = 0) {
   return [x0 - more, y0 - more, x1 + more, y1 + more];
 }
 
-/** The points that a person has placed. A file that gives no confidences has none yet. */
-export function pinsOf({ pins, confidence }) {
-  const certain = confidence.flatMap((value, index) => (value === 1 ? [index] : []));
-  return pins ?? (certain.length < POINT_COUNT ? certain : []);
+/** Whether `other` is `face`, perhaps corrected: its middle lies in the face's box. */
+export function isSameFace(face, other) {
+  const [x0, y0, x1, y1] = boxOf(other);
+  return faceAt([face], [(x0 + x1) / 2, (y0 + y1) / 2]) === 0;
 }
 
-/** The face with some points shifted. A point that is moved alone is pinned. */
+export const isHidden = (face, index) => face.visible?.[index] === false;
+
+/** Whether a person has placed, moved or checked it. */
+export const isVouchedFor = (face) => face.checked || face.status !== "detected";
+
+/** The points that a person has placed singly: not those of a feature that was placed whole. */
+export function pinsOf({ pins, confidence }) {
+  const single = ({ indices }) => {
+    const certain = indices.filter((index) => confidence[index] === 1);
+    return certain.length < indices.length ? certain : [];
+  };
+  return pins ?? FEATURES.flatMap(single);
+}
+
+/** The face with some points shifted, and so certain. A point that is moved alone is pinned. */
 export function shifted(face, indices, [dx, dy]) {
-  const points = face.points.map((point, index) =>
-    indices.includes(index) && isPlaced(point) ? [point[0] + dx, point[1] + dy] : point,
-  );
-  if (indices.length > 1) return { ...face, points };
-  const pins = [...new Set([...pinsOf(face), ...indices])];
-  return { ...face, points, pins, confidence: face.confidence.with(indices[0], 1) };
+  const isMoved = (index) => indices.includes(index) && isPlaced(face.points[index]);
+  return {
+    ...face,
+    points: face.points.map(([x, y], index) => (isMoved(index) ? [x + dx, y + dy] : [x, y])),
+    confidence: face.confidence.map((value, index) => (isMoved(index) ? 1 : value)),
+    pins: [...new Set([...pinsOf(face), ...(indices.length > 1 ? [] : indices)])],
+    status: "labelled",
+  };
 }
 
 function toSegment([x, y], [x0, y0], [x1, y1]) {

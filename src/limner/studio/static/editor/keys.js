@@ -2,6 +2,7 @@
 
 import { h, reported } from "../dom.js";
 import { arrowOf } from "../viewport.js";
+import { controlsKeys } from "./controls.js";
 
 const HELP = [
   ["Drag", "a point; or a line, for its whole feature"],
@@ -10,6 +11,7 @@ const HELP = [
   ["F", "next feature; with Shift, previous"],
   ["Arrows", "nudge, or pan; with Shift, by 10"],
   ["R", "let the rest of the feature follow"],
+  ["V", "mark the selected points as hidden, or visible"],
   ["N", "next face"],
   ["C", "mark as checked"],
   ["Enter", "check, and go to the next in the queue"],
@@ -32,12 +34,12 @@ function middleOf([x0, y0, x1, y1]) {
 }
 
 function actionFor(event, editor, goOn) {
-  const { sheet, viewport, canEdit } = editor;
+  const { viewport, canEdit } = editor;
   const key = event.key.toLowerCase();
   const way = event.shiftKey ? -1 : 1;
   if (event.ctrlKey || event.metaKey) {
     const redoes = key === "y" || (key === "z" && event.shiftKey);
-    return !editor.proposal && (redoes ? () => sheet.redo() : key === "z" && (() => sheet.undo()));
+    return (redoes || key === "z") && (() => editor.step(redoes ? "redo" : "undo"));
   }
   if (arrowOf(event) && canEdit && editor.selected.length) {
     return () => editor.nudge(arrowOf(event).map((step) => step * (event.shiftKey ? 10 : 1)));
@@ -52,6 +54,7 @@ function actionFor(event, editor, goOn) {
     ".": () => editor.selectPoint(1),
     f: () => editor.selectFeature(way),
     r: canEdit && (() => editor.follow()),
+    v: canEdit && once(() => editor.toggleHidden()),
     n:
       editor.face &&
       (() => editor.showFace((editor.current + way + editor.faces.length) % editor.faces.length)),
@@ -63,14 +66,17 @@ function actionFor(event, editor, goOn) {
     delete: canEdit && once(() => editor.remove()),
     backspace: canEdit && once(() => editor.remove()),
     escape: () => editor.set({ selected: [], isBoxing: false }),
-    enter: event.target === viewport.canvas && !editor.proposal && once(enter),
+    enter: !editor.proposal && once(enter),
   }[key];
 }
 
 /** `goOn({ check })` opens the next face of the review queue. */
 export function listenToKeys(editor, goOn, signal) {
+  const isControls = controlsKeys(signal);
   const press = (event) => {
-    if (event.altKey || event.target.matches("select")) return;
+    if (isControls(event) || event.altKey || !editor.viewport.canvas.isConnected) return;
+    // Or they would press again the button that was last clicked.
+    if (event.key === "Enter" || event.key === " ") event.preventDefault();
     const action = actionFor(event, editor, goOn);
     if (action) reported(action)();
     if (action || (!event.ctrlKey && !event.metaKey && editor.viewport.press(event)))

@@ -1,6 +1,6 @@
 // Drawing faces and boxes over the image.
 
-import { EDGES, boxOf, colourOf, isPlaced, pinsOf, sureness } from "./faces.js";
+import { EDGES, boxOf, colourOf, isHidden, isPlaced, pinsOf, sureness } from "./faces.js";
 
 const CASING = "rgb(8 12 24 / 0.55)";
 const DOTS_FROM = 70;
@@ -28,25 +28,28 @@ export function paintFace(context, viewport, face, { isCurrent, lit }) {
   };
   Object.assign(context, { globalAlpha: isCurrent ? 1 : 0.65, lineCap: "round" });
   context.beginPath();
-  edges.forEach(trace);
+  const isFaint = (edge) => edge.some((index) => isHidden(face, index));
+  edges.filter((edge) => !isFaint(edge)).forEach(trace);
   stroke(context, CASING, 2.6);
   // A crowd has many small faces: each gets one colour, and no dots.
   if (size < DOTS_FROM) stroke(context, colourOf(sureness(face)), 1.1);
   for (const edge of size < DOTS_FROM ? [] : edges) {
     context.beginPath();
     trace(edge);
+    context.setLineDash(isFaint(edge) ? [2, 4] : []);
     stroke(context, colourOf((face.confidence[edge[0]] + face.confidence[edge[1]]) / 2), 1.1);
   }
+  context.setLineDash([]);
   const radius = Math.min(1.2 + size / 220, 3.6);
   const pins = pinsOf(face);
   places.forEach((place, index) => {
     if (!place || size < DOTS_FROM) return;
     const isPinned = pins.includes(index);
     dot(context, place, radius + isPinned);
+    const colour = isPinned ? "#fff" : colourOf(face.confidence[index]);
     stroke(context, CASING, 2);
-    Object.assign(context, {
-      fillStyle: isPinned ? "#fff" : colourOf(face.confidence[index]),
-    }).fill();
+    if (isHidden(face, index)) stroke(context, colour, 1);
+    else Object.assign(context, { fillStyle: colour }).fill();
     if (!lit.includes(index)) return;
     dot(context, place, radius + (lit.length > 1 ? 3 : 5));
     stroke(context, CASING, 3.5);

@@ -2,7 +2,7 @@
 //
 // Each part is `{ element, update }`. Controls are made once and updated, so that focus stays.
 
-import { ask, request, saveResponse, settings } from "../api.js";
+import { ask, latestOnly, request, saveResponse, settings } from "../api.js";
 import { collection } from "../collection.js";
 import {
   button,
@@ -16,8 +16,10 @@ import {
   select,
   sentence,
 } from "../dom.js";
+import { singleButton } from "./controls.js";
 import { colourOf, sureness } from "./faces.js";
 import { keyHelp } from "./keys.js";
+import { pose } from "./pose.js";
 
 const FORMAT_NAMES = {
   ljson: "LJSON",
@@ -71,11 +73,14 @@ function label({ sheet }) {
 
 function adding({ sheet }) {
   const artists = collection.groups().flatMap(([artist]) => (artist ? [[artist, artist]] : []));
-  const place = select([["", "No artist"], ...artists], { ariaLabel: "Among the works of" });
+  const place = select([["", "No artist"], ...artists], {
+    ariaLabel: "Among the works of",
+    value: sheet.home,
+    onchange: () => (sheet.home = place.value),
+  });
   const add = button("Add to collection", async () => {
-    sheet.moveTo(
-      await ask(`works/${sheet.work.id}/add`, { method: "POST", query: { artist: place.value } }),
-    );
+    const query = { artist: sheet.home };
+    sheet.moveTo(await ask(`works/${sheet.work.id}/add`, { method: "POST", query }));
     collection.refresh();
   });
   const element = h("section", {}, h(".row", {}, place, add));
@@ -88,6 +93,8 @@ function faceList(editor) {
   const scale = h("span.scale");
   scale.style.background = `linear-gradient(to right, ${[0, 0.2, 0.45, 0.7, 1].map((c) => `${colourOf(c)} ${100 * c}%`)})`;
   const legend = h("p.legend", {}, "Unsure", scale, "Sure");
+  const angles = pose(editor);
+  let scrolledTo;
   function update() {
     const { faces } = editor;
     fill(heading, faces.length ? count(faces.length, "face") : "No face");
@@ -105,20 +112,28 @@ function faceList(editor) {
       if (row.textContent !== content) fill(row, `Face ${index + 1}`, h("span", {}, note));
       row.ariaPressed = index === editor.current;
     });
+    const row = list.children[editor.current];
+    if (row?.isConnected && scrolledTo !== editor.current) {
+      // `scrollIntoView` would scroll the panel too.
+      const lowest = row.offsetTop + row.offsetHeight + 4 - list.clientHeight;
+      list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop - 4);
+      scrolledTo = editor.current;
+    }
+    angles.update();
   }
-  return { element: h("section", {}, heading, list, legend), update };
+  return { element: h("section", {}, heading, list, legend, angles.element), update };
 }
 
 function actions(editor, goOn) {
-  const next = button("", () => goOn({ check: true }), { className: "primary", title: "Enter" });
-  const skip = button("Skip", () => goOn({ check: false }), {
+  const next = singleButton("", () => goOn({ check: true }), { className: "primary", title: "Enter" });
+  const skip = singleButton("Skip", () => goOn({ check: false }), {
     title: "Go on without checking (S)",
   });
   const check = button("", () => editor.check(), { title: "Mark this face as checked (C)" });
   const refit = button("Fit again", () => editor.refit(), {
     title: "Let the model place this face's points afresh",
   });
-  const remove = button("Delete", () => editor.remove(), { title: "Delete" });
+  const remove = singleButton("Delete", () => editor.remove(), { title: "Delete" });
   const add = button("Add a face", () => editor.set({ isBoxing: !editor.isBoxing }), {
     title: "B",
   });
@@ -171,16 +186,33 @@ function output(editor) {
   const detect = button("Detect", () => editor.switchModel(model.value), {
     title: "Show what this model finds",
   });
+  const score = h("b", { ariaHidden: "true" });
+  const search = latestOnly((value) => editor.setThreshold(value));
+  const threshold = h("input", {
+    type: "range",
+    min: 0.05,
+    max: 0.95,
+    step: 0.05,
+    ariaLabel: "Detection threshold",
+    title: "The least score of a face. Lower it to find more, and more false ones",
+    oninput: reported(() => {
+      editor.set({ minScore: threshold.valueAsNumber });
+      return search(editor.minScore);
+    }),
+  });
   const stylise = h("a", {}, "Stylise or sketch it");
   const similar = h("a", {}, "Works most like this");
   function update() {
     model.value = editor.model ?? settings.models[0];
+    threshold.value = editor.minScore;
+    fill(score, editor.minScore.toFixed(2));
     stylise.href = `#/stylise/${sheet.work.id}`;
     similar.href = `#/similar/${sheet.work.id}/${editor.current}`;
-    similar.hidden = !collection.works.size || !editor.canEdit;
+    similar.hidden = !collection.works.size || !editor.face || Boolean(editor.proposal);
   }
   const rows = [
     h(".row", {}, field("Model", model), detect),
+    h("label.slider", {}, "Detection threshold", score, threshold),
     h(".row", {}, field("Format", format), download),
   ];
   return { element: h("section", {}, rows, h("p.links", {}, similar, stylise), keyHelp()), update };

@@ -1,13 +1,12 @@
 // Making the picture at full size, as a job that shows its progress and can be cancelled.
 
-import { address, ask, bitmapOf, request, saveLink, settings } from "../api.js";
+import { ask, bitmapOf, request, saveResponse, settings } from "../api.js";
 import { button, fill, h, select, toast } from "../dom.js";
-import { style } from "./controls.js";
 
 const POLL_DELAY = 200;
 
-/** `show(bitmap, label)` puts a result on the stage. */
-export function making(sheet, show, signal) {
+/** `style()` gives the style as it is now, and `show(bitmap, label)` puts a result on the stage. */
+export function making(sheet, { style, show, signal }) {
   const bar = h("progress", { max: 1, ariaLabel: "Progress" });
   const words = h("span.quiet");
   const format = select(
@@ -17,62 +16,72 @@ export function making(sheet, show, signal) {
     ],
     { ariaLabel: "File format" },
   );
-  let [running, made] = [null, null];
-  const stop = () =>
-    running && request(`jobs/${running.id}`, { method: "DELETE", keepalive: true });
+  // `made` is the job whose picture belongs to the style as it is now.
+  let [starting, made, changes] = [null, null, 0];
+  async function stop() {
+    if (!starting) return;
+    fill(words, "Stopping");
+    const remove = ({ id }) => request(`jobs/${id}`, { method: "DELETE", keepalive: true });
+    // If the studio has stopped, so has the job.
+    await starting.then(remove).catch(() => {});
+  }
   const busy = h(".job", { hidden: true }, words, h(".row", {}, bar, button("Cancel", stop)));
   signal.addEventListener("abort", stop);
   addEventListener("pagehide", stop, { signal });
 
+  /** The finished job, or null if it was cancelled. */
   async function make(method) {
-    const asked = JSON.stringify(style);
+    const [before, json] = [changes, { ...style(), method }];
     fill(words, method === "gatys" ? "Painting by Gatys's method" : "Making it at full size");
-    busy.hidden = save.disabled = gatys.disabled = true;
+    bar.removeAttribute("value");
+    [busy.hidden, save.disabled, gatys.disabled] = [false, true, true];
     try {
-      running = await ask(`works/${sheet.work.id}/jobs`, { json: { ...style, method } });
-      busy.hidden = false;
-      while (running.state === "running") {
-        if (running.share) bar.value = running.share;
-        else bar.removeAttribute("value");
+      let job = await (starting = ask(`works/${sheet.work.id}/jobs`, { json }));
+      while (job.state === "running") {
+        if (job.share) bar.value = job.share;
         await new Promise((resume) => setTimeout(resume, POLL_DELAY));
-        running = await ask(`jobs/${running.id}`);
+        job = await ask(`jobs/${job.id}`);
       }
-      if (running.state === "failed") throw new Error(running.error);
-      if (running.state === "cancelled") toast("Cancelled.");
-      return running.state === "done" && (made = { id: running.id, asked });
+      if (job.state === "failed") throw new Error(job.error);
+      if (job.state === "cancelled") {
+        toast("Cancelled.");
+        return null;
+      }
+      if (changes === before) made = { ...job, method };
+      return job;
     } finally {
-      [running, busy.hidden, save.disabled, gatys.disabled] = [null, true, false, !settings.neural];
+      [starting, busy.hidden, save.disabled, gatys.disabled] = [null, true, false, !settings.neural];
     }
   }
 
-  const save = button(
-    "Save at full size",
-    async () => {
-      if (made?.asked !== JSON.stringify(style) && !(await make("guided"))) return;
-      const name = `${sheet.work.title}-${style.sketch ? "sketch" : "stylised"}`;
-      saveLink(address(`jobs/${made.id}/picture`, { save: format.value, name }));
-    },
-    { className: "primary" },
-  );
+  async function download() {
+    const fetchFile = ({ id }) => request(`jobs/${id}/picture`, { query: { save: format.value } });
+    // A studio that was restarted no longer has the picture.
+    const kept = made && (await fetchFile(made).catch(() => null));
+    const job = kept ? null : await make(made?.method ?? "guided");
+    if (kept || job) await saveResponse(kept ?? (await fetchFile(job)));
+  }
+  const save = button("Save at full size", download, { className: "primary" });
 
   const gatys = button(
     "Paint by Gatys's method",
     async () => {
-      if (!(await make("gatys"))) return;
-      show(await bitmapOf(await request(`jobs/${made.id}/picture`)), "After, by Gatys's method");
+      const job = await make("gatys");
+      if (!job) return;
+      show(await bitmapOf(await request(`jobs/${job.id}/picture`)), "After, by Gatys's method");
       // What is on the stage is what is saved, even if a slider has moved meanwhile.
-      made.asked = JSON.stringify(style);
+      made = { ...job, method: "gatys" };
     },
     { disabled: !settings.neural },
   );
   const note = settings.neural
     ? "Slow. Downloads VGG16 (553 MB) once."
     : "It needs limner's neural extra.";
-  const neural = h(".stack", {}, gatys, h("p.quiet", {}, note));
 
   function update() {
     made = null;
-    neural.hidden = Boolean(style.sketch) || !style.paintings.length;
+    changes++;
   }
-  return { element: h("section.making", {}, neural, busy, h(".row", {}, save, format)), update };
+  const neural = h(".row.neural", {}, gatys, h("p.quiet", {}, note));
+  return { neural, busy, save, format, update };
 }

@@ -1,45 +1,44 @@
-// The live preview. Painting takes longer than a slider may wait, so while one moves the server
-// reshapes a picture that it has painted before. The true preview follows when the slider rests.
+// The live preview. Painting takes longer than a person should wait, so a rough picture comes at
+// once, and the true one follows when the controls rest.
 
 import { bitmapOf, latestOnly, request } from "../api.js";
-import { style } from "./controls.js";
 
 const REST = 300;
+const OVERTAKEN = 409;
 
-/** Gives a function to call after each change of the style, with whether a slider is moving. */
-export function previewer(sheet, signal, { show, explain, setBusy }) {
+/**
+ * Gives a function to call with each new style, and whether a slider is moving. `setState` is
+ * told "stale", "rough" or "true".
+ */
+export function previewer(sheet, signal, { show, explain, setState }) {
   let [asked, shown, resting] = [0, 0, undefined];
-  const fetchPreview = (quick) =>
-    request(`works/${sheet.work.id}/preview`, { query: { quick }, json: style });
 
-  async function draw(quick, turn) {
+  async function draw(style, turn, rough) {
     if (signal.aborted) return;
-    const result = await fetchPreview(quick)
+    const result = await request(`works/${sheet.work.id}/preview`, { query: { rough }, json: style })
       .then(bitmapOf)
       .catch((error) => error);
+    if (result.status === OVERTAKEN) return turn === asked && draw(style, turn, rough);
     if (turn < shown) return;
     shown = turn;
-    if (result instanceof Error) explain(result);
-    else {
-      show(result);
-      explain(null);
-    }
-    if (turn === asked) setBusy(false);
+    const isFault = result instanceof Error;
+    if (!isFault) show(result, rough ? "A rough preview" : "After");
+    explain(isFault ? result : null);
+    if (turn === asked) setState(rough ? "rough" : "true");
   }
 
   // Apart, so that a slider never waits for a true preview that it has made stale.
-  const drawQuick = latestOnly((turn) => draw(true, turn));
-  const drawTrue = latestOnly(async (turn) => {
-    await draw(false, turn);
-    // This has the server paint what the next quick preview will need.
-    if (turn === asked && style.paintings.length) fetchPreview(true).catch(() => {});
+  const drawTrue = latestOnly((style, turn) => draw(style, turn, false));
+  const drawRough = latestOnly(async (style, turn, rest) => {
+    await draw(style, turn, true);
+    if (turn === asked) resting = setTimeout(() => drawTrue(style, turn), rest);
   });
 
-  return (isMoving) => {
+  return (style, isMoving) => {
     const turn = ++asked;
     clearTimeout(resting);
-    setBusy(true);
-    (isMoving ? drawQuick : drawTrue)(turn);
-    if (isMoving && style.paintings.length) resting = setTimeout(() => drawTrue(turn), REST);
+    setState("stale");
+    if (style.paintings.length && !style.sketch) drawRough(style, turn, isMoving ? REST : 0);
+    else drawTrue(style, turn);
   };
 }

@@ -2,24 +2,35 @@
 
 import { address, ask } from "../api.js";
 import { collection } from "../collection.js";
-import { count, field, h, load, select, sentence } from "../dom.js";
+import { count, field, h, sentence } from "../dom.js";
+import { live, partialNote } from "../live.js";
+import { addressOf } from "../place.js";
+import { listIn } from "./parts.js";
 
 // A departure of this many percent fills its half of the bar.
 const FULL_BAR = 30;
 
 const isOwn = (key) => key.startsWith("collection:");
-const linkTo = (...keys) => `#/artists/${keys.filter(Boolean).map(encodeURIComponent).join("/")}`;
+const nameOf = ({ key, name }) => (isOwn(key) ? name : `${name} (built in)`);
 
 /** The collection's artists and the built-in ones, as `{ artists, leftOut }` each. */
-export const listArtists = (kind) => ask("artists", { query: { kind } });
+export async function listArtists(kind) {
+  const found = await ask("artists", { query: { kind } });
+  found.artists.sort((a, b) => a.name.localeCompare(b.name));
+  return found;
+}
 
-export function artistChoice(own, builtIn, { none, ...properties }) {
+/** A `select` of the collection's artists, and of `builtIn`. */
+export function artistChoice(builtIn, { none, ...properties }) {
+  const own = collection
+    .groups()
+    .flatMap(([name]) => (name ? [{ key: `collection:${name}`, name }] : []));
   const group = (label, artists) =>
     artists.length > 0 &&
     h(
       "optgroup",
       { label },
-      artists.map(({ key, name }) => h("option", { value: key }, name)),
+      artists.map((artist) => h("option", { value: artist.key }, nameOf(artist))),
     );
   const nobody = none && h("option", { value: "" }, none);
   return h("select", properties, nobody, group("This collection", own), group("Built in", builtIn));
@@ -38,10 +49,10 @@ function wall(title, note, artists) {
   const tiles = artists.map(({ key, name, faces }) =>
     h(
       "a.tile",
-      { href: linkTo(key) },
+      { href: addressOf("artists", [key]), title: nameOf({ key, name }) },
       picture(isOwn(key) ? "average" : "plot", key, ""),
       h("span.name", {}, name),
-      h("span.caption", {}, count(faces, "face")),
+      h("span.caption", {}, count(faces, "face"), !isOwn(key) && " · built in"),
     ),
   );
   return artists.length > 0 && h(".grid.wall", {}, h("h2", {}, title, h("span", {}, note)), tiles);
@@ -65,7 +76,7 @@ function profile({ key, name, faces, departures }) {
   return h(
     "article.profile",
     {},
-    h("h2", {}, name, h("span", {}, count(faces, "face"))),
+    h("h2", {}, nameOf({ key, name }), h("span", {}, count(faces, "face"))),
     h(
       ".figures",
       {},
@@ -85,63 +96,43 @@ function profile({ key, name, faces, departures }) {
   );
 }
 
-async function comparison(own, builtIn, [key, other]) {
-  const asked = [{ key, other }, other && { key: other }].filter(Boolean);
-  const profiles = await Promise.all(asked.map((query) => ask("artist", { query })));
-  const onchange = () => (location.hash = linkTo(first.value, second.value));
-  const first = artistChoice(own, builtIn, { value: key, onchange });
-  const second = artistChoice(own, builtIn, { value: other ?? "", none: "No one", onchange });
+async function profiles([key, other]) {
+  const asked = [{ key, other: other || null }, other && { key: other }].filter(Boolean);
+  const found = await Promise.all(asked.map((query) => ask("artist", { query })));
   const apart =
-    other && `Their mean faces lie ${profiles[0].distance.toFixed(1)}% of a face's length apart.`;
+    other && `Their mean faces lie ${found[0].distance.toFixed(1)}% of a face's length apart.`;
   return [
-    h(
-      ".row.choices",
-      {},
-      field("Artist", first),
-      field("Compared with", second),
-      apart && h("p.lede", {}, apart),
-    ),
-    h(other ? ".profiles.pair" : ".profiles", {}, profiles.map(profile)),
+    apart && h("p.lede", {}, apart),
+    h(other ? ".profiles.pair" : ".profiles", {}, found.map(profile)),
   ];
 }
 
-/** Says that the survey has not finished, if it has not. */
-export function partialNote() {
-  const { pending } = collection;
-  return (
-    pending > 0 &&
-    h(
-      "p.quiet",
-      {},
-      `${count(pending, "work")} not yet searched for faces; reload later to include them.`,
-    )
-  );
+async function walls(builtIn) {
+  const { artists, leftOut } = await listArtists("collection");
+  return [
+    wall("This collection", "Average portraits", artists),
+    listIn(h("details.notes"), `${count(leftOut.length, "work")} left out`, leftOut),
+    wall("Built in", "Mean faces, over the natural face in grey", builtIn),
+  ];
 }
 
-export async function artists(parts) {
-  const keys = parts.filter(Boolean).map(decodeURIComponent);
-  const body = h("div");
-  load(body, "Measuring the artists", async () => {
-    const [own, builtIn] = await Promise.all(["collection", "built-in"].map(listArtists));
-    if (keys.length) return comparison(own.artists, builtIn.artists, keys);
-    const lines = own.leftOut.slice(0, 500).map((line) => h("li", {}, line));
-    return [
-      wall("This collection", "Average portraits", own.artists),
-      lines.length > 0 &&
-        h(
-          "details.notes",
-          {},
-          h("summary", {}, `${count(own.leftOut.length, "work")} left out`),
-          h("ul", {}, lines),
-        ),
-      wall("Built in", "Mean faces, over the natural face in grey", builtIn.artists),
-    ];
-  });
+export async function artists(place, signal) {
+  const [[key, other = ""], body] = [place.parts, h("div")];
+  const builtIn = (await listArtists("built-in")).artists;
+  const make = () => (key ? profiles(place.parts) : walls(builtIn));
+  const restart = live(body, "Measuring the artists", make, signal);
+  function onchange() {
+    place.set({}, { parts: [first.value, second.value] });
+    restart();
+  }
+  const first = artistChoice(builtIn, { value: key, onchange });
+  const second = artistChoice(builtIn, { value: other, none: "No one", onchange });
   const lede = h("p.lede", {}, "How each painter bends the face");
   return h(
     ".page",
     {},
-    h(".head", {}, h("div", {}, h("h1", {}, "Artists"), lede, partialNote())),
+    h(".head", {}, h("div", {}, h("h1", {}, "Artists"), lede, partialNote(signal))),
+    key && h(".row.choices", {}, field("Artist", first), field("Compared with", second)),
     body,
   );
 }

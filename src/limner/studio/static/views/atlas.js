@@ -1,26 +1,22 @@
 // The atlas: a map on which works of like style lie together.
 
-import { ask, settings } from "../api.js";
-import { collection } from "../collection.js";
-import { button, field, fill, h, load, select } from "../dom.js";
+import { ask } from "../api.js";
+import { collection, linkTo } from "../collection.js";
+import { button, field, fill, h } from "../dom.js";
+import { live, partialNote } from "../live.js";
 import { Viewport, arrowOf } from "../viewport.js";
-import { partialNote } from "./artists.js";
+import { choice, labelOf } from "./parts.js";
 import { needsCollection } from "./welcome.js";
 
 // Below this many pixels a side, a work is a square in its artist's colour.
 const THUMBNAILS_FROM = 18;
 
-export const TEXTURE_NOTE = settings.neural
-  ? "Texture is slow the first time, when it also downloads VGG16 (553 MB)."
-  : "Texture needs limner's neural extra.";
-
 class AtlasMap {
   current = null;
-  group = null;
   #images = new Map();
 
-  constructor({ shape, works }, hint, signal) {
-    Object.assign(this, { works, hint });
+  constructor({ shape, works }, { place, hint, signal }) {
+    Object.assign(this, { works, place, hint });
     const label = "The atlas. Arrows go from work to work, and Enter opens one";
     const paint = (context) => this.#paint(context);
     const viewport = new Viewport({
@@ -31,6 +27,7 @@ class AtlasMap {
       signal,
     });
     this.viewport = viewport;
+    viewport.keepIn(place);
     viewport.onclick = (place) => this.#open(this.#at(place));
     viewport.canvas.onpointermove = (event) => this.#point(this.#at(viewport.placeOf(event)));
     viewport.canvas.onkeydown = (event) => {
@@ -47,13 +44,13 @@ class AtlasMap {
   }
 
   #open(work) {
-    if (work) location.hash = `#/work/${work.id}`;
+    if (work) location.hash = linkTo({ work, index: work.index });
   }
 
   #point(work) {
     if (work === this.current) return;
     const about = collection.works.get((this.current = work)?.id);
-    fill(this.hint, about && [about.artist, about.title].filter(Boolean).join(": "));
+    fill(this.hint, about && labelOf(about));
     this.viewport.canvas.classList.toggle("over-work", Boolean(work));
     this.viewport.redraw();
   }
@@ -76,11 +73,11 @@ class AtlasMap {
     this.viewport.reveal(next.cell.map((edge) => edge + 0.5));
   }
 
-  #image(id) {
+  #image({ id, index }) {
     if (!this.#images.has(id)) {
       this.#images.set(
         id,
-        h("img", { src: collection.thumbnail(id), onload: () => this.viewport.redraw() }),
+        h("img", { src: collection.thumbnail(id, index), onload: () => this.viewport.redraw() }),
       );
     }
     return this.#images.get(id);
@@ -88,6 +85,7 @@ class AtlasMap {
 
   #paint(context) {
     const { scale, visible } = this.viewport;
+    const group = this.place.get("artist");
     const side = scale * 0.94;
     const frame = Math.min(Math.max(scale / 20, 2), 5);
     for (const work of this.works) {
@@ -100,9 +98,9 @@ class AtlasMap {
       )
         continue;
       const [x, y] = this.viewport.toScreen(work.cell);
-      const globalAlpha = this.group === null || this.group === work.group ? 1 : 0.12;
+      const globalAlpha = !group || group === work.group ? 1 : 0.12;
       Object.assign(context, { globalAlpha, fillStyle: work.colour }).fillRect(x, y, side, side);
-      const image = scale >= THUMBNAILS_FROM && this.#image(work.id);
+      const image = scale >= THUMBNAILS_FROM && this.#image(work);
       if (image?.naturalWidth) context.drawImage(image, x, y, side, side - frame);
       if (work !== this.current) continue;
       Object.assign(context, { strokeStyle: "#23201c", lineWidth: 2 }).strokeRect(x, y, side, side);
@@ -110,39 +108,43 @@ class AtlasMap {
   }
 }
 
-function legend(groups, map) {
-  const keys = groups.map(({ name, colour }, index) => {
+function legend(groups, { place, viewport }) {
+  const showChosen = () => keys.forEach((key) => (key.ariaPressed = key.value === place.get("artist")));
+  const sorted = groups.toSorted((a, b) => a.name.localeCompare(b.name));
+  const keys = sorted.map(({ name, colour }) => {
     const swatch = h("i");
     swatch.style.background = colour;
     const choose = () => {
-      map.group = map.group === index ? null : index;
-      keys.forEach((key, other) => (key.ariaPressed = other === map.group));
-      map.viewport.redraw();
+      place.set({ artist: place.get("artist") === name ? null : name });
+      showChosen();
+      viewport.redraw();
     };
-    return button([swatch, name], choose, { ariaPressed: "false" });
+    return button([swatch, name], choose, { value: name, title: name });
   });
+  showChosen();
   return keys;
 }
 
-export async function atlas([kind = "geometry"], signal) {
+export async function atlas(place, signal) {
   if (!collection.works.size) return needsCollection("An atlas needs a collection");
   const [stage, keys, hint] = [h(".stage.pale"), h(".key"), h(".hint", { role: "status" })];
-  load(stage, "Laying out the atlas", async () => {
-    const found = await ask("atlas", { query: { kind } });
-    const map = new AtlasMap(found, hint, signal);
-    fill(keys, legend(found.groups, map));
-    return [map.viewport.canvas, hint, h(".tools", {}, map.viewport.buttons())];
-  });
   const kinds = [
+    ["", "Geometry and texture"],
     ["geometry", "Geometry"],
     ["texture", "Texture"],
-    ["both", "Geometry and texture"],
   ];
-  const by = select(kinds, {
-    value: kind,
-    disabled: !settings.neural,
-    onchange: () => (location.hash = `#/atlas/${by.value}`),
+  const by = choice(place, "by", kinds, () => {
+    place.set({ at: null });
+    restart();
   });
+  async function make(isWanted) {
+    const found = await ask("atlas", { query: { kind: by.value || "both" } });
+    if (!isWanted()) return null;
+    const map = new AtlasMap(found, { place, hint, signal });
+    fill(keys, legend(found.groups, map));
+    return [map.viewport.canvas, hint, h(".tools", {}, map.viewport.buttons())];
+  }
+  const restart = live(stage, "Laying out the atlas", make, signal);
   const about = h(
     "p.quiet",
     {},
@@ -155,8 +157,8 @@ export async function atlas([kind = "geometry"], signal) {
     h(
       "aside.panel",
       {},
-      h("section.label", {}, h("h1", {}, "Atlas"), about, partialNote()),
-      h("section", {}, field("Compare by", by), h("p.quiet", {}, TEXTURE_NOTE)),
+      h("section.label", {}, h("h1", {}, "Atlas"), about, partialNote(signal)),
+      h("section", {}, field("Compare by", by)),
       h("section", {}, keys),
     ),
   );

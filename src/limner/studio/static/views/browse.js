@@ -1,40 +1,21 @@
 // The collection as a grid of faces by artist, and the queue of faces to review.
 
-import { address, saveLink, settings } from "../api.js";
-import { collection, facesOf } from "../collection.js";
-import { button, count, fill, h } from "../dom.js";
+import { address, ask, saveLink, settings } from "../api.js";
+import { collection } from "../collection.js";
+import { button, count, fill, h, toast } from "../dom.js";
+import { queue } from "../review.js";
 import { grid } from "./grid.js";
+import { listIn } from "./parts.js";
+import { section, selection } from "./selection.js";
 import { needsCollection, welcome } from "./welcome.js";
 
-let sought = "";
-
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
-function byArtist() {
-  const words = folded(sought).split(/\s+/).filter(Boolean);
-  const matches = ({ artist, title, name }) =>
-    words.every((word) => folded(`${artist} ${title} ${name}`).includes(word));
-  const entries = collection.groups().flatMap(([artist, all]) => {
-    const works = all.filter(matches);
-    const tiles = works.flatMap((work) => (work.faces?.length ? facesOf(work) : [{ work }]));
-    return works.length
-      ? [{ heading: artist || "No artist", note: count(works.length, "work") }, ...tiles]
-      : [];
-  });
-  return entries.length ? entries : [{ heading: "Nothing matches", note: "Try fewer words" }];
-}
-
 function leastSureFirst() {
-  const { faces = [], works = [] } = Object.groupBy(collection.queue(), ({ face }) =>
+  const { faces = [], works = [] } = Object.groupBy(queue(), ({ face }) =>
     face ? "faces" : "works",
   );
   const entries = [
-    ...(faces.length
-      ? [{ heading: "Least sure first", note: count(faces.length, "face") }, ...faces]
-      : []),
-    ...(works.length
-      ? [{ heading: "No face found", note: count(works.length, "work") }, ...works]
-      : []),
+    ...section("Least sure first", count(faces.length, "face"), faces),
+    ...section("No face found", count(works.length, "work"), works),
   ];
   const note = collection.pending
     ? "More may come as faces are found"
@@ -42,10 +23,18 @@ function leastSureFirst() {
   return entries.length ? entries : [{ heading: "Nothing to review", note }];
 }
 
-function page(title, faces, controls, signal) {
+async function exportChecked() {
+  // A download cannot report a failure, so the studio is asked first.
+  const { works, missing } = await ask("data-set/summary");
+  saveLink(address("data-set"));
+  const lacking = missing.length ? ` Left out, since the image has gone: ${missing.join(", ")}.` : "";
+  toast(`Exporting ${count(works, "work")}.${lacking}`, { isError: missing.length > 0 });
+}
+
+function page(title, faces, { actions, controls }, signal) {
   const tally = h("p.lede");
-  const notes = h("details.notes");
-  const exporting = button("Export checked faces", () => saveLink(address("data-set")), {
+  const [notes, unread] = [h("details.notes"), h("details.notes")];
+  const exporting = button("Export checked faces", exportChecked, {
     title: "A zip of images, landmarks and metadata, for limner train and limner evaluate",
   });
   let shown;
@@ -57,15 +46,12 @@ function page(title, faces, controls, signal) {
       `${count(collection.works.size, "work")} · ${count(all.length, "face")} · ${checked} checked`,
     );
     exporting.disabled = !checked;
-    if (shown === collection.notes) return;
-    shown = collection.notes;
-    const lines = shown.slice(0, 200).map((note) => h("li", {}, note));
-    fill(
-      notes,
-      h("summary", {}, `${count(shown.length, "note")} on the folder`),
-      h("ul", {}, lines),
-    );
-    notes.hidden = !shown.length;
+    const faults = [...collection.works.values()]
+      .filter((work) => work.error)
+      .map(({ name, error }) => `${name}: ${error}`);
+    if (shown === (shown = JSON.stringify([faults, collection.notes]))) return;
+    listIn(unread, `${count(faults.length, "file")} cannot be read`, faults);
+    listIn(notes, `${count(collection.notes.length, "note")} on the folder`, collection.notes);
   }
   collection.addEventListener("change", update, { signal });
   update();
@@ -73,33 +59,22 @@ function page(title, faces, controls, signal) {
     ".head",
     {},
     h("div", {}, h("h1", {}, title), tally),
-    h(".row", {}, controls, exporting),
+    h(".row", {}, actions, exporting),
   );
-  const element = h(".page", {}, head, notes, faces.elements);
-  element.addEventListener("shown", faces.restore);
-  return element;
+  return h(".page", {}, head, unread, notes, controls, faces.elements);
 }
 
-export async function browse(_, signal) {
+export async function browse(place, signal) {
   if (!collection.works.size) return welcome("Find the faces in a picture", "work");
-  const faces = grid(byArtist, { inReview: false, signal });
-  const search = h("input", {
-    type: "search",
-    value: sought,
-    placeholder: "Artist, title or file",
-    ariaLabel: "Search",
-  });
-  search.oninput = () => {
-    sought = search.value;
-    faces.update();
-  };
+  const { controls, list } = await selection(place, () => faces.update(), signal);
+  const faces = grid(list, { inReview: false, signal });
   const reread = button("Look again", () => collection.reread(), {
     title: "Read the folder again, for files that have changed",
   });
-  return page(settings.collection, faces, [search, reread], signal);
+  return page(settings.collection, faces, { actions: reread, controls }, signal);
 }
 
 export async function review(_, signal) {
   if (!collection.works.size) return needsCollection("Reviewing needs a collection");
-  return page("Review", grid(leastSureFirst, { inReview: true, signal }), [], signal);
+  return page("Review", grid(leastSureFirst, { inReview: true, signal }), {}, signal);
 }

@@ -2,10 +2,10 @@
 
 import { collection, linkTo } from "../collection.js";
 import { arrange, h, percent } from "../dom.js";
+import { labelOf } from "./parts.js";
 
 const BATCH = 120;
 const UNSURE = 0.45;
-const memory = new Map();
 
 function badge({ work, face }, inReview) {
   if (work.error)
@@ -21,15 +21,17 @@ function badge({ work, face }, inReview) {
 }
 
 function tile(entry, inReview) {
-  const { work, face, index } = entry;
+  const { work, face, index, figure } = entry;
   const picture = work.faces
     ? h("img", { loading: "lazy", alt: "", src: collection.thumbnail(work.id, index) })
     : h("span.blank");
-  const properties = { href: linkTo(entry, { inReview }), title: work.error ?? work.name };
+  const title = [labelOf(work), work.name, work.error].filter(Boolean).join("\n");
+  const properties = { href: linkTo(entry, { inReview }), title };
   return h(
     face ? "a.tile" : "a.tile.faceless",
     properties,
     picture,
+    figure && h("span.caption", {}, h("b", {}, figure), ` ${work.artist}`),
     h("span.caption", {}, work.title),
     badge(entry, inReview),
   );
@@ -54,19 +56,20 @@ function moveFocus(event) {
 
 /**
  * `list` gives `{ heading, note }` and `{ work, face, index }` entries. The grid follows the
- * collection, and comes back scrolled to where it was left.
+ * collection.
  */
 export function grid(list, { inReview, signal }) {
   const main = document.querySelector("main");
   const [element, end] = [h(".grid", { onkeydown: moveFocus }), h(".end")];
-  let { limit = BATCH, scrollTop = 0 } = memory.get(inReview) ?? {};
+  let limit = BATCH;
   let nodes = new Map();
 
   function update() {
     const entries = list();
     const drawn = entries.slice(0, limit).map((entry) => {
-      const { heading, note, work, index } = entry;
-      const key = JSON.stringify([heading, note, work?.id, work?.change, index]);
+      const { heading, note, work, index, figure } = entry;
+      const picture = work && collection.thumbnail(work.id, index);
+      const key = JSON.stringify([heading, note, picture, figure]);
       const make = () => (work ? tile(entry, inReview) : h("h2", {}, heading, h("span", {}, note)));
       return [key, nodes.get(key) ?? make()];
     });
@@ -87,11 +90,8 @@ export function grid(list, { inReview, signal }) {
     { root: main, rootMargin: "800px" },
   );
   observer.observe(end);
-  signal.addEventListener("abort", () => {
-    observer.disconnect();
-    memory.set(inReview, { limit, scrollTop: main.scrollTop });
-  });
+  signal.addEventListener("abort", () => observer.disconnect());
   collection.addEventListener("change", update, { signal });
   update();
-  return { elements: [element, end], update, restore: () => (main.scrollTop = scrollTop) };
+  return { elements: [element, end], update };
 }

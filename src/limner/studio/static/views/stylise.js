@@ -1,11 +1,14 @@
 // A photo in an artist's manner, or as a sketch, with a live preview over the original.
 
 import { address } from "../api.js";
+import { collection } from "../collection.js";
 import { fill, h, sentence } from "../dom.js";
 import { lastOpened, openSheet } from "../opening.js";
-import { geometry, medium, style, texture } from "../stylise/controls.js";
+import { geometry, medium, texture } from "../stylise/controls.js";
 import { making } from "../stylise/making.js";
+import { painters } from "../stylise/painters.js";
 import { previewer } from "../stylise/preview.js";
+import { resumeStyle, setStyle, styleOf } from "../stylise/style.js";
 import { welcome } from "./welcome.js";
 
 /** The result, with the original over its left part, up to a divider. */
@@ -28,57 +31,63 @@ function beforeAndAfter({ id, title, width, height }) {
       .getContext("2d")
       .drawImage(bitmap, 0, 0);
     bitmap.close();
+    element.classList.add("made");
   }
   return { element, show };
 }
 
-export async function stylise([id], signal) {
+export async function stylise(place, signal) {
+  const [id] = place.parts;
   const sheet = await (id
     ? openSheet(id)
     : lastOpened() && openSheet(lastOpened()).catch(() => null));
   if (!sheet) return welcome("Paint a portrait in another artist's manner", "stylise");
-  await sheet.save();
+  place.set({}, { parts: [sheet.work.id] });
+  resumeStyle(place);
+  const style = () => styleOf(place.query);
   const picture = beforeAndAfter(sheet.work);
   const [hint, caption] = [h(".hint", { role: "status" }), h("p.caption")];
-  function show(bitmap, label = "After") {
+  function show(bitmap, label) {
     picture.show(bitmap);
     fill(caption, `${label}. Drag across the picture to see it before.`);
   }
+  const toEditor = (text) => h("a", { href: `#/work/${sheet.work.id}` }, text);
+  const faceless = !sheet.faces.length && [
+    h("span", {}, "No face was found, so only a texture or a sketch changes this picture."),
+    toEditor("Add a face"),
+  ];
 
   const preview = previewer(sheet, signal, {
     show,
-    explain: (error) => fill(hint, error && sentence(error.message)),
-    setBusy: (isBusy) => (picture.element.ariaBusy = isBusy),
+    explain: (error) => fill(hint, error ? sentence(error.message) : faceless),
+    setState(state) {
+      picture.element.dataset.preview = state;
+      picture.element.ariaBusy = state !== "true";
+    },
   });
   function change(values, { isMoving = false } = {}) {
-    Object.assign(style, values);
-    for (const part of parts) part.update();
-    shape.element.hidden = paint.element.hidden = Boolean(style.sketch);
-    preview(isMoving);
+    setStyle(place, values, { isMoving });
+    for (const part of [...parts, kind, output]) part.update(style());
+    preview(style(), isMoving);
   }
-  const [shape, paint] = [await geometry(change), texture(change)];
-  const parts = [shape, paint, making(sheet, show, signal)];
+  const [kind, output] = [medium(change), making(sheet, { style, show, signal })];
+  const parts = await Promise.all([
+    painters(change),
+    geometry(style(), change),
+    texture(style(), change, { photo: sheet.work.id, neural: output.neural, signal }),
+  ]);
   change({});
+  collection.addEventListener("return", () => hint.textContent && change({}), { signal });
 
-  const { title, artist } = sheet.work;
-  const label = h(
-    "section.label",
+  const { title } = sheet.work;
+  const label = h("section.label.brief", {}, h("h1", { title }, title), toEditor("See its points"));
+  const controls = h(
+    ".controls",
     {},
-    artist && h("p.artist", {}, artist),
-    h("h1", {}, title),
-    h("p.links", {}, h("a", { href: `#/work/${sheet.work.id}` }, "See its points")),
-    medium(change),
+    label,
+    parts.map((part) => part.element),
   );
-  const stage = h(".stage.easel", {}, picture.element, hint, caption);
-  return h(
-    ".workspace",
-    {},
-    stage,
-    h(
-      "aside.panel",
-      {},
-      label,
-      parts.map((part) => part.element),
-    ),
-  );
+  const saving = h(".row", {}, kind.element, output.format, output.save);
+  const side = h("aside.panel.footed", {}, controls, h("section.making", {}, output.busy, saving));
+  return h(".workspace.roomy", {}, h(".stage.easel", {}, picture.element, hint, caption), side);
 }

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from limner.collection.metadata import TABLE_SUFFIXES
 from limner.collection.walk import find_images
-from limner.collection.works import Catalogue, read_catalogue
+from limner.collection.works import Catalogue, Work, read_catalogue
 from limner.errors import UsageError
 from limner.files import StrPath, write_atomically
 from limner.formats.sidecar import images_called, sidecar_paths
@@ -19,7 +20,7 @@ from limner.studio.errors import OutsideError
 _LONGEST_STEM = 60
 
 
-class Folder:
+class CollectionFolder:
     """A collection on disk, without the links that lead out of it."""
 
     def __init__(self, path: StrPath, metadata: StrPath | None = None) -> None:
@@ -36,8 +37,9 @@ class Folder:
             raise OutsideError(f"{path.name} is a link that leads out of the collection")
         return path
 
-    def sidecars(self, image: Path) -> list[Path]:
-        return [self.confine(path) for path in sidecar_paths(self.confine(image))]
+    def sidecars(self, work: Work) -> list[Path]:
+        paths = sidecar_paths(self.confine(work.path), page=work.page)
+        return [self.confine(path) for path in paths]
 
     def has(self, path: Path, content: bytes) -> bool:
         """Whether a file of the collection holds just these bytes."""
@@ -61,6 +63,25 @@ class Folder:
         works = tuple(work for work in found.works if work.path not in links)
         return replace(found, works=works, mismatches=(*notes, *found.mismatches))
 
+    def place_for(self, artist: str, catalogue: Catalogue) -> Path:
+        """A folder in which a new image counts as this artist's, with no row in the table."""
+        if not artist:
+            return self.root
+        artists = catalogue.labels("artist") if catalogue.works else {}
+        by_folder: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for work, name in artists.items():
+            by_folder[work.path.parent.relative_to(self.root).parts[:1]].add(name)
+        for folder, names in by_folder.items():
+            # At the top, only a collection without a table takes its artist from the folder.
+            if names == {artist} and (folder or not catalogue.sources):
+                return self.root.joinpath(*folder)
+        if re.search(r"^\.|[_/\\]", artist) or (artist,) in by_folder:
+            raise UsageError(
+                f"no folder can stand for {artist}: add it with no artist, then give it a row in "
+                "the metadata table"
+            )
+        return self.root / artist
+
     def add(self, name: str, content: bytes, place: Path) -> Path:
         """Write an image in the folder `place`, under a name that no image or landmark file has."""
         stem, suffix = _plain_name(name, content)
@@ -73,6 +94,12 @@ class Folder:
                 break
         write_atomically(path, content)
         return path
+
+
+def could_be_added_as(path: Path, name: str, content: bytes) -> bool:
+    """Whether `add` could have given this name to an image that was called `name`."""
+    stem, suffix = _plain_name(name, content)
+    return bool(re.fullmatch(rf"{re.escape(stem)}( \(\d+\))?{re.escape(suffix)}", path.name))
 
 
 def _plain_name(name: str, content: bytes) -> tuple[str, str]:

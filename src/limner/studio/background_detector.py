@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import suppress
 
+from limner.collection.metadata import fold
 from limner.errors import LimnerError
 from limner.parallel import available_cores, map_in_threads
 from limner.studio.gallery import Gallery
@@ -48,9 +49,7 @@ class BackgroundDetector:
         while self._wanted.wait() and not self._stopped.is_set():
             self._wanted.clear()
             # In the order of the grid, so that what is on the screen comes first.
-            works = sorted(
-                gallery.works.values(), key=lambda w: (not w.artist, w.artist.casefold())
-            )
+            works = sorted(gallery.works.values(), key=lambda w: (not w.artist, fold(w.artist)))
             for _ in map_in_threads(self._visit, works, max(available_cores() - 1, 1)):
                 if self._wanted.is_set():
                     break
@@ -58,5 +57,4 @@ class BackgroundDetector:
     def _visit(self, item: Item) -> None:
         while (delay := self._resume_at - time.monotonic()) > 0 and not self._stopped.wait(delay):
             pass
-        if not item.is_surveyed:
-            self.gallery.survey(item)
+        self.gallery.survey(item)
