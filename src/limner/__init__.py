@@ -4,6 +4,8 @@ import os
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # onnxruntime reads this as it starts; worker processes inherit it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

@@ -18,7 +18,9 @@ class Placement(NamedTuple):
     Attributes:
         target: the part of the canvas that the image covers.
         service: the base URL of the image's Image API service, if it has one.
-        region: the part of the image that is shown, in the Image API's syntax.
+        region, rotation: the part of the image that is shown, and its turn, in the Image API's
+            syntax.
+        description: what the manifest says of the canvas, for `Record.iiif`.
     """
 
     canvas: str
@@ -28,6 +30,8 @@ class Placement(NamedTuple):
     target: Rect
     service: str | None = None
     region: str = "full"
+    rotation: str = "0"
+    description: dict[str, Any] | None = None
 
 
 class Job(NamedTuple):
@@ -46,14 +50,16 @@ class Job(NamedTuple):
     stamp: str = ""
     remote: bool = False
     access: Sequence[str] = ()
-    painting: Placement | None = None
+    placement: Placement | None = None
     error: str | None = None
     name: str = ""
 
     @classmethod
     def from_json(cls, fields: Sequence[Any]) -> "Job":
         job = cls(*fields)
-        return job._replace(painting=Placement(*job.painting)) if job.painting else job
+        return job._replace(placement=Placement(*job.placement)) if job.placement else job
+
+    painting = property(lambda self: self.placement)  # TEMPORARY
 
 
 class HttpPolicy(NamedTuple):

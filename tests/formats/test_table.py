@@ -50,7 +50,7 @@ def test_other_code_pages(name, encoding, tmp_path):
 @pytest.mark.parametrize(
     ("name", "encoding", "said"),
     [
-        ("Рублёв Андрей", "cp1251", "Windows-1251"),
+        ("Stanisław Wyspiański", "cp1250", "Windows-1250"),
         ("Paul Cézanne", "mac-roman", "MacRoman"),
     ],
 )

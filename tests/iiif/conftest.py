@@ -37,6 +37,15 @@ class Museum(ThreadingHTTPServer):
             service = {"id": base, "type": "ImageService3", "profile": f"level{level}"}
             self.routes[f"/iiif/{name}/info.json"] = info | service | facts
             return {"id": f"{base}/full/max/0/default.jpg", "type": "Image", "service": [service]}
+        if version == 1:
+            stanford = "http://library.stanford.edu/iiif/image-api/1.1"
+            service = {"@context": f"{stanford}/context.json", "@id": base}
+            service |= {"profile": f"{stanford}/compliance.html#level{level}"}
+            info = service | {"width": image.width, "height": image.height}
+            for tiles in facts.get("tiles", []):
+                info |= {"tile_width": tiles["width"], "scale_factors": tiles["scaleFactors"]}
+            self.routes[f"/iiif/{name}/info.json"] = info
+            return {"@id": f"{base}/full/full/0/native.jpg", "service": service}
         service = {"@id": base, "profile": f"http://iiif.io/api/image/2/level{level}.json"}
         limits = {key: value for key, value in facts.items() if key.startswith("max")}
         listed = {key: value for key, value in facts.items() if key not in limits}
@@ -68,9 +77,11 @@ class Museum(ThreadingHTTPServer):
     def answer(self, path):
         self.asked.append(path)
         route = self.routes.get(path)
-        if request := re.fullmatch(r"/iiif/(.+)/(.+)/(.+)/0/default\.jpg", path):
-            route = render(*self.services[request[1]], request[2], request[3])
-            if route is None:
+        if request := re.fullmatch(r"/iiif/(.+)/(.+)/(.+)/0/(default|native)\.jpg", path):
+            if (service := self.services.get(request[1])) is None:
+                return 404, {}, b""
+            route = render(*service, request[2], request[3])
+            if route is None or (request[4] == "native") != (service[1] == 1):
                 self.refused.append(path)
                 return 400, {}, b""
         if callable(route):
@@ -181,4 +192,5 @@ def network(monkeypatch, museum):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     web._server.cache_clear()
+    web._proxy_client.cache_clear()
     return made_up

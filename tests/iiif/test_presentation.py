@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from limner.collection.walk import Walk
 from limner.errors import FormatError
 from limner.iiif import crawl
+from limner.iiif.css import css_rotation
 from limner.iiif.presentation import read_document
 from limner.jobs import HttpPolicy
 from limner.runs.inputs import find_jobs
@@ -15,7 +17,7 @@ SERVICE = "http://museum.example/iiif/a"
 
 
 def jobs(url):
-    return list(find_jobs([url], HttpPolicy()))
+    return list(find_jobs([url], HttpPolicy(), Walk()))
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,7 @@ def jobs(url):
             {"id": A, "service": [{"@id": f"{SERVICE}/", "@type": "ImageService2"}]},
             (SERVICE, "full"),
         ),
+        (3, {"id": A, "service": [{"@id": SERVICE, "@type": "ImageService1"}]}, (SERVICE, "full")),
         (3, {"id": A, "service": [{"id": B, "type": "AuthProbeService2"}]}, (None, "full")),
         (
             3,
@@ -46,18 +49,49 @@ def test_bodies(museum, version, body, expected):
     url = museum.add_manifest("m", [body], version=version, fragment="#xywh=10,20,300,400")
     (job,) = jobs(url)
     assert (job.image, job.error) == (A, None)
-    assert job.painting == (f"{url}/canvas/0", url, 1000, 1000, (10, 20, 300, 400), *expected)
+    assert job.placement[:7] == (f"{url}/canvas/0", url, 1000, 1000, (10, 20, 300, 400), *expected)
 
 
 def test_a_faulty_canvas_spoils_no_other_and_sound_is_passed_over(museum):
-    turned = {"type": "SpecificResource", "source": A, "selector": {"rotation": "90"}}
+    turned = {"type": "SpecificResource", "source": A, "selector": {"rotation": "left"}}
     bodies = [{"id": A}, {"id": A, "type": "Sound"}, turned, {"id": B}]
     url = museum.add_manifest("m", bodies)
     del museum.routes["/m"]["items"][0]["width"]
     first, second, third = jobs(url)
     assert "canvas/0: 'width' is missing" in first.error
-    assert "rotated" in second.error
+    assert "left is no rotation" in second.error
     assert (third.image, third.error) == (B, None)
+
+
+def test_an_image_that_is_a_part_of_its_services_is_fetched_as_it_is(museum):
+    requests = ["full/max/0", "0,0,90,90/max/0", "10,10,50,50/max/0", "full/max/90"]
+    bodies = [{"id": f"{SERVICE}/{one}/default.jpg", "service": SERVICE} for one in requests]
+    found = jobs(museum.add_manifest("m", bodies))
+    assert [job.placement.service for job in found] == [SERVICE, SERVICE, None, None]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "rotation"),
+    [
+        ("transform-origin: 761px 1344px; transform: rotate(90deg) translateY(-582px)", "90"),
+        ("-webkit-transform: rotate(-0.25turn) !important", "270"),
+        ("rotate: 3.14159rad", "180"),
+        ("transform: scaleX(-1)", "!0"),
+        ("transform: rotate(90deg) scale(-1, 1)", "!90"),
+        ("transform: scaleX(-1) rotate(90deg)", "!270"),
+        ("opacity: 0.5; /* transform: rotate(90deg) */ transform: none", "0"),
+        ("transform: rotate(45deg)", None),
+        ("transform: translate(10px, 0)", None),
+        ("transform: matrix(0, 1, -1, 0, 0, 0)", None),
+    ],
+)
+def test_css_gives_a_rotation_or_an_error(declarations, rotation):
+    sheet = f".other {{ transform: rotate(180deg) }} img.turned, .too {{ {declarations} }}"
+    if rotation is None:
+        with pytest.raises(ValueError, match="CSS"):
+            css_rotation(sheet, ["turned"])
+    else:
+        assert css_rotation(sheet, ["turned"]) == rotation
 
 
 def test_collections_nest_page_and_loop(museum):

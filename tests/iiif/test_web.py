@@ -1,11 +1,15 @@
 import email.utils
 import gzip
 import json
+import ssl
 import threading
 import time
 
 import pytest
+import trustme
+import truststore
 
+from limner.collection.walk import Walk
 from limner.iiif import web
 from limner.jobs import CONNECTIONS, HttpPolicy
 from limner.parallel import map_in_threads
@@ -15,16 +19,16 @@ PUBLIC = "93.184.216.34"
 
 
 def get(url, **policy):
-    return web.fetch_image(url, web.own_access(url), HttpPolicy(**policy))
+    return web.fetch_image(url, web.own_access(url), HttpPolicy(**policy)).body
 
 
 def follow(start, **policy):
     """Fetch the one image that a manifest names."""
-    (job,) = find_jobs([start], HttpPolicy(**policy))
+    (job,) = find_jobs([start], HttpPolicy(**policy), Walk())
     if job.error:
         raise web.FetchError(job.error)
     assert job.remote
-    return web.fetch_image(job.image, job.access, HttpPolicy(**policy))
+    return web.fetch_image(job.image, job.access, HttpPolicy(**policy)).body
 
 
 def in_turn(*answers):
@@ -141,7 +145,7 @@ def test_a_public_manifest_reaches_no_private_address(museum, network, host, way
 
 def test_a_name_that_turns_private_is_refused(museum, network):
     museum.add_manifest("m", [{"id": "http://museum.example/a.jpg"}])
-    (job,) = find_jobs(["http://museum.example/m"], HttpPolicy())
+    (job,) = find_jobs(["http://museum.example/m"], HttpPolicy(), Walk())
     network.names["museum.example"] = ["10.0.0.7"]
     with pytest.raises(web.FetchError, match="private address"):
         web.fetch_image(job.image, job.access, HttpPolicy())
@@ -192,3 +196,65 @@ def test_a_proxy_carries_only_public_requests(museum, network, monkeypatch):
     museum.routes |= {"http://museum.example/a": b"by proxy", "/a": b"direct"}
     assert (get("http://museum.example/a"), get(f"{museum.url}/a")) == (b"by proxy", b"direct")
     assert network.dialled == ["10.9.9.9", "127.0.0.1"]
+
+
+def test_a_proxy_looks_up_the_names_that_this_machine_cannot(museum, network, monkeypatch):
+    monkeypatch.setenv("http_proxy", "10.9.9.9:3128")
+    for name, host in ("far", "images.example"), ("near", "intranet"):
+        museum.add_manifest(name, [{"id": f"http://{host}/a"}])
+        museum.routes[f"http://abroad.example/{name}"] = museum.routes[f"/{name}"]
+        museum.routes[f"http://{host}/a"] = b"by proxy"
+    assert follow("http://abroad.example/far") == get("http://intranet/a") == b"by proxy"
+    with pytest.raises(web.FetchError, match="private address"):
+        follow("http://abroad.example/near")
+    assert set(network.dialled) == {"10.9.9.9"}
+
+
+def test_a_campus_certificate_is_trusted_once_the_system_does(museum, monkeypatch, tmp_path):
+    campus, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    campus.issue_cert("museum.example").configure_cert(context)
+    campus.cert_pem.write_to_path(tmp_path / "campus.pem")
+    accept = museum.get_request
+
+    def accept_securely():
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    museum.get_request, museum.routes["/a"] = accept_securely, b"image"
+    monkeypatch.setattr(web, "_certificates", web._certificates.__wrapped__)
+    with pytest.raises(web.FetchError, match="does not trust the server's certificate"):
+        get("https://museum.example/a")
+    # A test cannot add to the system's store, which this kind of context consults.
+    assert isinstance(web._certificates(), truststore.SSLContext)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "campus.pem"))
+    web._server.cache_clear()
+    assert get("https://museum.example/a") == b"image"
+
+
+OLD, NOW = "Mon, 01 Jan 2001 00:00:00 GMT", email.utils.formatdate(usegmt=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_current"),
+    [
+        ((200, {}, b"one"), (200, {}, b"one"), True),
+        ((200, {}, b"one"), (200, {}, b"two"), False),
+        ((200, {"ETag": '"1"'}, b"one"), (304, {}, b""), True),
+        ((200, {"ETag": '"1"'}, b"one"), (200, {"ETag": '"2"'}, b"one"), True),
+        ((200, {"ETag": '"1"'}, b"one"), (200, {"ETag": '"2"'}, b"two"), False),
+        ((200, {"Last-Modified": OLD}, b"one"), (200, {"Last-Modified": OLD}, b"?!?"), True),
+        ((200, {"Last-Modified": OLD}, b"one"), (200, {"Last-Modified": NOW}, b"two"), False),
+    ],
+)
+def test_a_change_is_told_by_the_servers_marks_or_by_content(museum, before, after, is_current):
+    url, museum.routes["/a"] = f"{museum.url}/a", in_turn(before, after)
+    arguments = web.own_access(url), HttpPolicy()
+    assert web.is_current(web.fetch_image(url, *arguments).edition, *arguments) == is_current
+    assert museum.last_headers["If-None-Match"] == before[1].get("ETag")
+
+
+def test_a_time_of_change_that_is_this_second_proves_nothing(museum):
+    now = {"Last-Modified": email.utils.formatdate(time.time() + 1, usegmt=True)}
+    url, museum.routes["/a"] = f"{museum.url}/a", in_turn((200, now, b"one"), (200, now, b"two"))
+    arguments = web.own_access(url), HttpPolicy()
+    assert not web.is_current(web.fetch_image(url, *arguments).edition, *arguments)

@@ -3,6 +3,7 @@
 Viewers draw the SVG outline. The exact values lie under the key `limner`, which they pass over.
 """
 
+import html
 import json
 import math
 import mimetypes
@@ -14,11 +15,12 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from limner.face import Face
+from limner.files import printable
 from limner.formats.names import is_url, relative_name
 from limner.formats.parsing import reading
 from limner.formats.plain import dumps, face_fields, face_from, image_fields, record_from
 from limner.formats.record import Record
-from limner.markup import OUTLINES
+from limner.markup import N_POINTS, OUTLINES
 
 # Every id must be an HTTP address. This is where `python -m http.server` shows a folder.
 DEFAULT_BASE_URL = "http://localhost:8000/"
@@ -41,13 +43,19 @@ def page_text(record: Record, base_url: str = DEFAULT_BASE_URL) -> str:
 
 def write_manifest(records: Iterable[Record], file: TextIO, name: str, base_url: str) -> None:
     """Write a manifest that a viewer opens as it is: each image, with its faces."""
-    label = {"none": ["Faces found by limner"]}
-    head = {"@context": _CONTEXT, "id": url_of(name, base_url), "type": "Manifest", "label": label}
+    head = {"@context": _CONTEXT, "id": url_of(name, base_url), "type": "Manifest"}
     file.write(dumps(head)[:-1] + ',"items":[')
-    shown = (record for record in records if record.error is None)
-    for number, (canvas, group) in enumerate(groupby(shown, lambda r: _canvas_id(r, base_url))):
-        file.write("," * (number > 0) + "\n" + dumps(_canvas(canvas, list(group), base_url)))
-    file.write("]}\n")
+    labels: dict[str | None, Any] = {}
+    for canvas, group in groupby(records, lambda record: _canvas_id(record, base_url)):
+        shown = list(group)
+        if any(record.error is None for record in shown):
+            file.write("," * bool(labels) + "\n" + dumps(_canvas(canvas, shown, base_url)))
+            labels[shown[0].manifest] = _described(shown[0], "manifest").get("label")
+    # The canvases of one museum's manifest keep its name.
+    label = next(iter(labels.values())) if len(labels) == 1 else None
+    ours = {"none": ["Faces found by limner"]}
+    tail = {"label": label, "summary": ours} if label else {"label": ours}
+    file.write(f"],{dumps(tail)[1:]}\n")
 
 
 def read_iiif(path: Path) -> Iterator[Record]:
@@ -74,38 +82,94 @@ def _canvas_id(record: Record, base_url: str) -> str:
     return record.canvas or f"{image}/canvas/{(record.page or 0) + 1}"
 
 
+def _described(record: Record, part: str) -> dict[str, Any]:
+    """What the museum's manifest said of the "manifest", the "canvas" or the "painting"."""
+    described = (record.iiif or {}).get(part)
+    return described if isinstance(described, dict) else {}
+
+
 def _canvas(canvas: str, records: list[Record], base_url: str) -> dict[str, Any]:
-    first = records[0]
+    measured = [record for record in records if record.error is None]
+    first = measured[0]
     if not first.width or not first.height:
         with reading(first.image):
             raise ValueError("a manifest needs the image's size, and the image cannot be read")
+    # Without their descriptions, it is not known where further images lie.
+    paintings = [_described(record, "painting") for record in records]
     url = url_of(first.image, base_url)
     image = {"id": url, "type": "Image", "format": mimetypes.guess_type(url)[0] or "image/jpeg"}
-    painting = {
-        "id": f"{canvas}/painting/1",
-        "type": "Annotation",
-        "motivation": "painting",
-        "body": image,
-        "target": canvas,
-    }
+    annotations = [
+        {
+            "id": f"{canvas}/painting/{number}",
+            "type": "Annotation",
+            "motivation": "painting",
+            "target": canvas,
+            **painting,
+        }
+        for number, painting in enumerate(
+            filter(None, paintings) if any(paintings) else [{"body": image}], 1
+        )
+    ]
     return {
         "id": canvas,
         "type": "Canvas",
-        "label": {"none": [first.image]},
+        **_labels(first),
         "width": first.width,
         "height": first.height,
-        "items": [{"id": f"{canvas}/painting", "type": "AnnotationPage", "items": [painting]}],
-        "annotations": [_page(record, base_url) for record in records],
+        "items": [{"id": f"{canvas}/painting", "type": "AnnotationPage", "items": annotations}],
+        "annotations": [_page(record, base_url) for record in measured],
     }
+
+
+def _labels(record: Record) -> dict[str, Any]:
+    """A canvas's label, credit and metadata: the museum's, and those of the user's catalogue."""
+    labels = {"label": {"none": [record.metadata.get("title") or printable(record.image)]}}
+    labels |= _described(record, "manifest") | _described(record, "canvas")
+    labels.pop("id", None)
+    catalogue = [
+        {"label": {"none": [column]}, "value": {"none": [_not_html(cell)]}}
+        for column, cell in record.metadata.items()
+        if cell
+    ]
+    metadata = {"metadata": [*labels.get("metadata", ()), *catalogue]} if catalogue else {}
+    return labels | metadata | _part_of(record)
+
+
+def _not_html(text: str) -> str:
+    """Viewers take a value that starts and ends like a tag for HTML."""
+    return f"<span>{html.escape(text)}</span>" if text[0] + text[-1] == "<>" else text
+
+
+def _part_of(record: Record) -> dict[str, Any]:
+    if not record.manifest or not is_url(record.manifest):
+        return {}
+    manifest = {"id": record.manifest, "type": "Manifest"}
+    label = _described(record, "manifest").get("label")
+    return {"partOf": [{**manifest, "label": label} if label else manifest]}
+
+
+def _caption(number: int, face: Face, record: Record) -> str:
+    """What a viewer shows beside a face."""
+    facts = [f"score {face.score:.2f}"]
+    angles = {"turn": face.turn, "nod": face.nod, "tilt": face.tilt}
+    facts += [
+        f"{name} {round(angle)}\N{DEGREE SIGN}"
+        for name, angle in angles.items()
+        if math.isfinite(angle)
+    ]
+    if hidden := int((~face.visible).sum()):
+        facts.append(f"{hidden} of {N_POINTS} points hidden")
+    work = ", ".join(filter(None, map(record.metadata.get, ("title", "artist", "date"))))
+    return f"Face {number} ({', '.join(facts)})" + f" in {work}" * bool(work)
 
 
 def _page(record: Record, base_url: str) -> dict[str, Any]:
     canvas = _canvas_id(record, base_url)
-    source: dict[str, Any] = {"id": canvas, "type": "Canvas"}
-    if record.manifest and is_url(record.manifest):
-        source["partOf"] = [{"id": record.manifest, "type": "Manifest"}]
-    # One canvas may show several images, each with a page of its own.
-    page = f"{canvas}/faces/{zlib.crc32(dumps(record.image).encode()):08x}"
+    source = {"id": canvas, "type": "Canvas", **_part_of(record)}
+    # One canvas may show several images, or one twice, each with a page of its own.
+    target = _described(record, "painting").get("target", canvas)
+    place = dumps(record.image) + dumps(target) * (target != canvas)
+    page = f"{canvas}/faces/{zlib.crc32(place.encode()):08x}"
     return {
         "id": page,
         "type": "AnnotationPage",
@@ -117,7 +181,7 @@ def _page(record: Record, base_url: str) -> dict[str, Any]:
                 "motivation": "commenting",
                 "body": {
                     "type": "TextualBody",
-                    "value": f"Face {number} (score {face.score:.2f})",
+                    "value": _caption(number, face, record),
                     "format": "text/plain",
                     "language": "en",
                 },
@@ -136,8 +200,10 @@ def _page(record: Record, base_url: str) -> dict[str, Any]:
 def _outline(face: Face) -> dict[str, str]:
     # On a canvas, whole numbers are the edges of pixels. Mirador draws only `path` elements.
     points = (face.points + 0.5).tolist()
-    lines = ([points[i] for i in line if not math.isnan(points[i][0])] for line in OUTLINES)
-    path = "".join("M" + "L".join(f"{x:.2f},{y:.2f}" for x, y in line) for line in lines if line)
+    runs = (
+        run for line in OUTLINES for seen, run in groupby(line, face.visible.__getitem__) if seen
+    )
+    path = "".join("M" + "L".join("{:.2f},{:.2f}".format(*points[i]) for i in run) for run in runs)
     svg = f'<svg xmlns="http://www.w3.org/2000/svg"><path d="{path}"/></svg>'
     return {"type": "SvgSelector", "value": svg}
 

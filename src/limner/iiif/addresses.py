@@ -15,12 +15,19 @@ Address = IPv4Address | IPv6Address
 OWN_NETWORK = "*"
 _CARRYING_IPV4 = tuple(map(IPv6Network, ("::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")))
 _IPV6_INTERNET = IPv6Network("2000::/3")
+_LOCAL_DOMAINS = ("arpa", "corp", "home", "internal", "lan", "local", "localdomain", "localhost")
 
 
 def resolve(host: str, port: int) -> list[Address]:
     """The addresses of a host, in the order in which to try them."""
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     return [ip_address(text) for text in dict.fromkeys(entry[4][0] for entry in found)]
+
+
+def is_local_name(host: str) -> bool:
+    """Whether a name can only be that of a machine on a private network."""
+    _, dot, domain = host.rstrip(".").rpartition(".")
+    return not dot or domain in _LOCAL_DOMAINS or not domain[:1].isalpha()
 
 
 def server_name(host: str | Address, port: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,21 +10,24 @@ from limner.errors import FormatError, LimnerError
 from limner.iiif import web
 from limner.iiif.addresses import OWN_NETWORK
 from limner.iiif.presentation import Listing, read_document
+from limner.images import IMAGE_SUFFIXES
 from limner.jobs import HttpPolicy, Job, Memory
 
 # A server can make up collections without end.
 MAX_COLLECTIONS_IN_A_ROW = 1000
 
 
-def from_url(url: str, policy: HttpPolicy, memory: Memory, *, surely_image: bool) -> Iterator[Job]:
-    """The jobs behind a URL that the user gave: an image, or any IIIF document."""
+def from_url(url: str, policy: HttpPolicy, memory: Memory) -> Iterator[Job]:
+    """The jobs behind a URL that the user gave: an image, an image service or a IIIF document."""
 
     def first() -> Listing:
         access = web.own_access(url)
         image = Listing([Job(url, remote=True, access=access)], [])
-        if surely_image:
+        # Such a URL costs no request here. If it is a service's after all, opening finds out.
+        path = url.partition("?")[0]
+        if path[path.rfind(".") :].lower() in IMAGE_SUFFIXES:
             return image
-        return _remembered(memory, url, lambda: _listing(url, access, policy) or image)
+        return _remembered(memory, url, lambda: _document_or_service(url, access, policy) or image)
 
     return _crawl(url, first, policy, memory)
 
@@ -72,6 +76,17 @@ def _crawl(
 def _listing(url: str, access: Sequence[str], policy: HttpPolicy) -> Listing | None:
     document, reply = web.fetch_json(url, access, policy)
     return None if document is None else read_document(document, reply.url, reply.access)
+
+
+def _document_or_service(url: str, access: Sequence[str], policy: HttpPolicy) -> Listing | None:
+    """A service need not answer at its own address, only at its `info.json`."""
+    try:
+        return _listing(url, access, policy)
+    except web.FetchError as error:
+        if not isinstance(error, web.Unavailable) and not url.endswith(".json"):
+            with suppress(LimnerError):
+                return _linked(f"{url.rstrip('/')}/info.json", access, policy)
+        raise
 
 
 def _linked(url: str, access: Sequence[str], policy: HttpPolicy) -> Listing:

@@ -1,13 +1,14 @@
-"""IIIF Image API 2 and 3: asking a server for no more pixels than are needed."""
+"""IIIF Image API 1, 2 and 3: asking a server for no more pixels than are needed."""
 
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 from limner.errors import FormatError
-from limner.iiif.presentation import MALFORMED, as_list
+from limner.iiif.nodes import MALFORMED, api_version, as_list, id_of
 
 # Past this, a server's tiles are too small or too finely scaled to be worth fetching.
 MAX_TILES = 64
@@ -49,7 +50,13 @@ class ImageService:
 
     @classmethod
     def _parse(cls, base: str, info: Any) -> "ImageService":
-        version = 3 if "image/3" in str(info.get("@context")) or "type" in info else 2
+        version = api_version(info)
+        tiles = as_list(info.get("tiles"))
+        if width := info.get("tile_width"):  # version 1
+            height = info.get("tile_height", width)
+            tiles.append(
+                {"width": width, "height": height, "scaleFactors": info.get("scale_factors")}
+            )
         profiles = as_list(info.get("profile"))
         # Version 2 keeps its limits and features in the profile, version 3 at the top.
         facts = dict(info)
@@ -60,7 +67,9 @@ class ImageService:
             features |= {"regionByPx", "sizeByW"} | ({"sizeByWh"} if version == 3 else set())
         max_width = _count(facts["maxWidth"]) if facts.get("maxWidth") else math.inf
         return cls(
-            base,
+            urljoin(f"{base}/info.json", id_of(info) or base)
+            .removesuffix("/info.json")
+            .rstrip("/"),
             version,
             _count(info["width"]),
             _count(info["height"]),
@@ -72,10 +81,14 @@ class ImageService:
             sorted((_count(one["width"]), _count(one["height"])) for one in info.get("sizes", [])),
             [
                 (_count(tile["width"]), _count(tile.get("height", tile["width"])), _count(factor))
-                for tile in as_list(info.get("tiles"))
+                for tile in tiles
                 for factor in as_list(tile.get("scaleFactors"))
             ],
         )
+
+    @property
+    def largest_url(self) -> str:
+        return self._largest().url
 
     def plan(self, region: PixelRect, scale: float) -> list[Piece]:
         """The requests that cover `region` at `scale` times full size, or as near as there is.
@@ -114,8 +127,8 @@ class ImageService:
 
     def _largest(self) -> Piece:
         whole, size = (0, 0, self.width, self.height), self._fitting(self.width, self.height, 1)
-        word = "full" if self.version == 2 and size == whole[2:] else "max"
-        return Piece(f"{self.base}/full/{word}/0/default.jpg", whole, size)
+        word = "full" if self.version < 3 and size == whole[2:] else "max"
+        return Piece(self._url("full", word), whole, size)
 
     def _piece(self, region: PixelRect, size: tuple[int, int], *, listed: bool) -> Piece:
         """A request in the canonical syntax, the only one that a static server has."""
@@ -127,8 +140,10 @@ class ImageService:
                 self.version == 3 and "sizeByWh" in self.size_forms
             )
         where = "full" if whole else ",".join(map(str, region))
-        url = f"{self.base}/{where}/{size[0]},{size[1] if both else ''}/0/default.jpg"
-        return Piece(url, region, size)
+        return Piece(self._url(where, f"{size[0]},{size[1] if both else ''}"), region, size)
+
+    def _url(self, region: str, size: str) -> str:
+        return f"{self.base}/{region}/{size}/0/{'native' if self.version == 1 else 'default'}.jpg"
 
     def _tiles(self, region: PixelRect, width: int, height: int, factor: int) -> list[Piece]:
         x, y, w, h = region

@@ -1,19 +1,24 @@
 """IIIF Presentation 2 and 3: from collections and manifests to the images on their canvases."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from limner.errors import FormatError
+from limner.iiif.css import css_rotation
+from limner.iiif.describing import labels_of, painting_of
+from limner.iiif.image_api import ImageService
+from limner.iiif.nodes import MALFORMED, Node, as_list, id_of, kind_of
 from limner.jobs import Job, Placement, Rect
 
-Node = dict[str, Any]
-
 _FRAGMENT = re.compile(r"xywh=(?:(percent:)|pixel:)?(-?[\d.]+(?:,-?[\d.]+){3})")
-_IMAGE_API = re.compile(r"ImageService[23]|iiif\.io/api/image/[23]|level[012]$")
-# What a document of the wrong shape raises when it is read as if it had the right one.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+_IMAGE_API = re.compile(r"ImageService[123]|iiif\.io/api/image|/iiif/image-api/|level[012]$")
+_ROTATION = re.compile(r"!?\d{1,3}(?:\.\d+)?")
+# What follows a service's address in a request for its whole image, unturned; and in any request.
+_WHOLE_IMAGE = re.compile(r"/(?:full|0,0,\d+,\d+)/[^/]+/0/[^/]+")
+_ANY_IMAGE = re.compile(r"/[^/]+/[^/]+/!?[\d.]+/[^/]+")
 
 
 class Listing(NamedTuple):
@@ -24,21 +29,29 @@ class Listing(NamedTuple):
     access: Sequence[str] = ()
 
 
+class _Shown(NamedTuple):
+    """The image that a body shows, with the region, rotation and CSS classes that it gives it."""
+
+    image: Node
+    region: str = "full"
+    rotation: str = "0"
+    classes: Sequence[str] = ()
+
+
 def read_document(document: Any, url: str, access: Sequence[str]) -> Listing:
     """List a collection, a manifest, a canvas or an image's `info.json`, which came from `url`."""
     listing = Listing([], [], access)
     try:
-        if _kind(document) == "collection":
+        if kind_of(document) == "collection":
             listing.links.extend(urljoin(url, link) for link in _members(document))
-        elif _kind(document) in ("manifest", "canvas"):
-            manifest = _id(document) or url
+        elif kind_of(document) in ("manifest", "canvas"):
+            manifest = {"id": id_of(document) or url, **labels_of(document, metadata=False)}
             for canvas in _canvases(document):
                 listing.jobs.extend(_jobs(canvas, manifest, url, access))
-        elif "iiif.io/api/image" in f"{document.get('protocol')} {document.get('@context')}":
-            size = _length(document["width"]), _length(document["height"])
-            service = _web_address(url, _id(document) or "").rstrip("/")
-            painting = Placement("", "", *size, (0, 0, *size), service)
-            listing.jobs.append(Job(service, remote=True, access=access, painting=painting))
+        elif _IMAGE_API.search(
+            str([document.get(key) for key in ("protocol", "@context", "profile")])
+        ):
+            listing.jobs.append(_service_job(document, url, access))
         else:
             raise ValueError("it is no manifest, collection or info.json")
     except MALFORMED as error:
@@ -46,24 +59,8 @@ def read_document(document: Any, url: str, access: Sequence[str]) -> Listing:
     return listing
 
 
-def as_list(value: Any) -> list[Any]:
-    """JSON-LD lets one value stand for a list of one."""
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _reason(error: Exception) -> str:
     return f"{error} is missing" if isinstance(error, KeyError) else f"{error!s:.200}"
-
-
-def _id(node: Node | str) -> str | None:
-    name = node if isinstance(node, str) else node.get("id", node.get("@id"))
-    return name.strip() if isinstance(name, str) else None
-
-
-def _kind(node: Node) -> str:
-    """The type without its prefix, so that `sc:Manifest` and `Manifest` are one."""
-    kinds = as_list(node.get("type", node.get("@type")))
-    return str(kinds[0]).rpartition(":")[2].lower() if kinds else ""
 
 
 def _length(value: Any) -> int:
@@ -89,18 +86,18 @@ def _children(collection: Node) -> list[Any]:
 
 def _members(collection: Node) -> Iterator[str]:
     for member in _children(collection):
-        if isinstance(member, dict) and _kind(member) == "collection" and _children(member):
+        if isinstance(member, dict) and kind_of(member) == "collection" and _children(member):
             yield from _members(member)
-        elif link := _id(member):
+        elif link := id_of(member):
             yield link
     # Version 2 may split a collection into pages.
     for page in as_list(collection.get("next") or collection.get("first")):
-        if link := _id(page):
+        if link := id_of(page):
             yield link
 
 
 def _canvases(document: Node) -> list[Any]:
-    if _kind(document) == "canvas":
+    if kind_of(document) == "canvas":
         return [document]
     if sequences := as_list(document.get("sequences")):
         # Further sequences put the same canvases in other orders.
@@ -108,26 +105,67 @@ def _canvases(document: Node) -> list[Any]:
     return as_list(document["items"])
 
 
-def _jobs(canvas: Node, manifest: str, url: str, access: Sequence[str]) -> list[Job]:
+def _service_job(info: Node, url: str, access: Sequence[str]) -> Job:
+    """The image that an `info.json` describes, as if it filled a canvas of its own size."""
+    size = _length(info["width"]), _length(info["height"])
+    is_served = url.lower().startswith("http") and url.endswith("/info.json")
+    base = _web_address(url, url if is_served else id_of(info) or "")
+    base = base.removesuffix("/info.json").rstrip("/")
+    service = ImageService.from_info(base, info)
+    placement = Placement("", "", *size, (0, 0, *size), base)
+    painting = painting_of(
+        service.largest_url, info, info, placement._replace(service=service.base)
+    )
+    placement = placement._replace(description={"painting": painting})
+    return Job(_web_address(url, service.base), remote=True, access=access, placement=placement)
+
+
+def _jobs(canvas: Node, manifest: Node, url: str, access: Sequence[str]) -> list[Job]:
     """A job for each image on a canvas. A faulty canvas spoils no other."""
     jobs = []
     try:
         for annotation in _annotations(canvas):
             for body in as_list(annotation.get("body", annotation.get("resource"))):
-                if shown := _image(body):
-                    image, region = shown
-                    size = [_length(canvas[side]) for side in ("width", "height")]
-                    service = _service(image, url)
-                    painting = Placement(
-                        _id(canvas) or "", manifest, size[0], size[1],
-                        _target(annotation, *size), service, region,
-                    )  # fmt: skip
-                    address = _address(image, service, url)
-                    jobs.append(Job(address, remote=True, access=access, painting=painting))
+                if shown := _shown(body):
+                    address, placement = _placed(shown, annotation, body, canvas, manifest, url)
+                    jobs.append(Job(address, remote=True, access=access, placement=placement))
     except MALFORMED as error:
-        name = _id(canvas) if isinstance(canvas, dict) else None
+        name = id_of(canvas) if isinstance(canvas, dict) else None
         jobs.append(Job(url, remote=True, error=f"{url}: canvas {name}: {_reason(error)}"))
     return jobs
+
+
+def _placed(
+    shown: _Shown, annotation: Node, body: Node, canvas: Node, manifest: Node, url: str
+) -> tuple[str, Placement]:
+    """The address of an annotation's image, and how it lies on the canvas."""
+    width, height = (_length(canvas[side]) for side in ("width", "height"))
+    target = next(iter(as_list(annotation.get("target", annotation.get("on")))), "")
+    rect = region_rect(_region(target) or "full", width, height)
+    service = _service(shown.image)
+    base = service and _web_address(url, id_of(service) or "").removesuffix("/info.json").rstrip(
+        "/"
+    )
+    address = _address(shown.image, base, url)
+    rotation = _styled(shown.rotation, [*shown.classes, *_classes(target)], annotation)
+    placement = Placement(
+        id_of(canvas) or "", manifest["id"], width, height, rect, base, shown.region, rotation
+    )
+    if "body" in annotation:  # Presentation 3, which is kept as it is
+        painting = {key: annotation[key] for key in ("stylesheet", "target") if key in annotation}
+        painting["body"] = body
+    else:
+        painting = painting_of(address, shown.image, service, placement)
+    description = {
+        "canvas": labels_of(canvas, metadata=True),
+        "manifest": manifest,
+        "painting": json.loads(json.dumps(painting), parse_constant=str),  # without NaN
+    }
+    # An image that is a part of its service's, or turned, is not what the service would give.
+    request = address.removeprefix(base or "")
+    if _ANY_IMAGE.fullmatch(request) and not _WHOLE_IMAGE.fullmatch(request):
+        placement = placement._replace(service=None)
+    return address, placement._replace(description=description)
 
 
 def _annotations(canvas: Node) -> Iterator[Node]:
@@ -140,19 +178,20 @@ def _annotations(canvas: Node) -> Iterator[Node]:
                 yield annotation
 
 
-def _image(body: Node | str) -> tuple[Node, str] | None:
-    """The image that a body shows and its region; None for sound, film and text."""
+def _shown(body: Node | str) -> _Shown | None:
+    """None for sound, film and text."""
     if isinstance(body, str):
-        return None if body == "rdf:nil" else _image({"id": body})
-    if _kind(body) == "choice":
+        return None if body == "rdf:nil" else _shown({"id": body})
+    if kind_of(body) == "choice":
         choices = [*as_list(body.get("default")), *as_list(body.get("items", body.get("item")))]
-        return next(filter(None, map(_image, choices)), None)
-    if _kind(body) == "specificresource":
-        shown = _image(body["source"] if "source" in body else body["full"])
-        return shown and (shown[0], _region(body) or shown[1])
-    if _kind(body) not in ("image", "stillimage", ""):
+        return next(filter(None, map(_shown, choices)), None)
+    if kind_of(body) == "specificresource":
+        source = _shown(body["source"] if "source" in body else body["full"])
+        region, classes = _region(body), _classes(body)
+        return source and _Shown(source.image, region or source.region, _rotation(body), classes)
+    if kind_of(body) not in ("image", "stillimage", ""):
         return None
-    return body, _region(_id(body) or "") or "full"
+    return _Shown(body, _region(id_of(body) or "") or "full")
 
 
 def _region(node: Node | str) -> str | None:
@@ -160,12 +199,39 @@ def _region(node: Node | str) -> str | None:
     if isinstance(node, str):
         found = _FRAGMENT.search(node.partition("#")[2])
         return found and ("pct:" if found[1] else "") + found[2]
-    for selector in as_list(node.get("selector")):
-        if str(selector.get("rotation", 0)) not in ("0", "360"):
-            raise ValueError("images that are rotated onto their canvas are not supported")
+    selectors = as_list(node.get("selector"))
+    for selector in selectors:
         if region := selector.get("region") or _region(f"#{selector.get('value')}"):
-            return str(region)
-    return _region(_id(node) or "")
+            return str(region).removeprefix("xywh=")
+    if any(kind_of(selector) == "svgselector" for selector in selectors):
+        raise ValueError("its image is placed by an SVG outline, which is not read")
+    return _region(id_of(node) or "")
+
+
+def _rotation(resource: Node) -> str:
+    rotations = (selector.get("rotation") for selector in as_list(resource.get("selector")))
+    if not _ROTATION.fullmatch(rotation := str(next(filter(None, rotations), 0))):
+        raise ValueError(f"{rotation:.40} is no rotation")
+    return rotation
+
+
+def _classes(node: Node | str) -> list[str]:
+    names = [] if isinstance(node, str) else as_list(node.get("styleClass", node.get("style")))
+    return " ".join(names).split()
+
+
+def _styled(rotation: str, classes: list[str], annotation: Node) -> str:
+    """A selector's rotation, or that of the annotation's stylesheet."""
+    if not classes or not (sheet := annotation.get("stylesheet")):
+        return rotation
+    if not (css := isinstance(sheet, dict) and sheet.get("value", sheet.get("chars"))):
+        raise ValueError(
+            "its stylesheet, which may move its image, is not embedded in the manifest"
+        )
+    styled = css_rotation(css, classes)
+    if "0" not in (styled, rotation):
+        raise ValueError("its image is rotated both by a selector and by CSS")
+    return rotation if styled == "0" else styled
 
 
 def region_rect(region: str, width: float, height: float) -> Rect:
@@ -183,25 +249,20 @@ def region_rect(region: str, width: float, height: float) -> Rect:
     return x, y, w, h
 
 
-def _target(annotation: Node, width: int, height: int) -> Rect:
-    targets = as_list(annotation.get("target", annotation.get("on")))
-    return region_rect((_region(targets[0]) if targets else None) or "full", width, height)
-
-
-def _service(image: Node, base: str) -> str | None:
+def _service(image: Node) -> Node | None:
     for service in as_list(image.get("service")):
-        keys = ("type", "@type", "@context", "profile")
-        marks = [] if isinstance(service, str) else [service.get(key) for key in keys]
-        marks = [str(mark) for value in marks for mark in as_list(value)]
+        service = {"@id": service} if isinstance(service, str) else service
+        values = (service.get(key) for key in ("type", "@type", "@context", "profile"))
+        marks = [str(mark) for value in values for mark in as_list(value)]
         if not marks or any(map(_IMAGE_API.search, marks)):
-            return _web_address(base, _id(service) or "").removesuffix("/info.json").rstrip("/")
+            return service
     return None
 
 
 def _address(image: Node, service: str | None, base: str) -> str:
     """The name of the image in the results. It is always a URL, so nothing takes it for a file."""
     try:
-        return _web_address(base, _id(image) or "").partition("#")[0]
+        return _web_address(base, id_of(image) or "").partition("#")[0]
     except ValueError:
         if service is None:
             raise

@@ -2,7 +2,9 @@
 
 import email.utils
 import functools
+import hashlib
 import json
+import os
 import ssl
 import threading
 import time
@@ -10,12 +12,14 @@ import urllib.request
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
+import certifi
 import httpx
+import truststore
 
-from limner.errors import LimnerError
+from limner import __version__
+from limner.errors import LimnerError, UsageError
 from limner.iiif import addresses
 from limner.jobs import CONNECTIONS, HttpPolicy
 
@@ -29,26 +33,51 @@ MAX_PAUSE = 300.0
 TIMEOUTS_PER_DOWNLOAD = 20
 
 _BUSY = frozenset({408, 429, 500, 502, 503, 504})
+_IMAGE = "image/*, */*;q=0.1"
 _JSON = "application/ld+json, application/json;q=0.9, */*;q=0.1"
+
+# Given a response and the start of its body, whether the rest can be left unread.
+_Enough = Callable[[httpx.Response, bytes], bool]
 
 
 class FetchError(LimnerError):
     """A URL cannot be fetched, or may not be."""
 
 
-class _TryAgain(FetchError):
+class Unavailable(FetchError):
+    """The server is busy or out of reach, which says nothing of what it holds."""
+
+
+class _TryAgain(Unavailable):
     def __init__(self, reason: str, pause: float | None = None) -> None:
         super().__init__(reason)
         self.pause = pause
 
 
+class Edition(NamedTuple):
+    """What tells one state of a resource from another: a digest, and the server's own marks."""
+
+    url: str
+    digest: str
+    etag: str
+    modified: str
+
+
 @dataclass(frozen=True)
 class Reply:
-    """A server's answer; `access` is what the URLs inside it may reach."""
+    """A server's answer, from `url` after any redirects; `access` is what its URLs may reach."""
 
     body: bytes
     url: str
     access: tuple[str, ...]
+    asked: str
+    headers: httpx.Headers
+
+    @property
+    def edition(self) -> Edition:
+        digest = hashlib.sha256(self.body).hexdigest()[:32]
+        etag = self.headers.get("ETag", "")
+        return Edition(self.asked, digest, etag * etag.isascii(), _modified(self.headers))
 
 
 @dataclass
@@ -66,13 +95,45 @@ def own_access(url: str) -> tuple[str, ...]:
     return (addresses.server_name(target.host, _port(target)),)
 
 
-def fetch_image(url: str, access: Sequence[str], policy: HttpPolicy) -> bytes:
-    return _fetch(url, access, policy, "image/*, */*;q=0.1", MAX_IMAGE_BYTES, None).body
+def fetch_image(url: str, access: Sequence[str], policy: HttpPolicy) -> Reply:
+    return _fetch(url, access, policy, {"Accept": _IMAGE}, MAX_IMAGE_BYTES)
+
+
+def is_current(edition: Edition, access: Sequence[str], policy: HttpPolicy) -> bool:
+    """Whether an image is as it was. It is downloaded only if the server's marks do not tell."""
+    headers = {"Accept": _IMAGE} | ({"If-None-Match": edition.etag} if edition.etag else {})
+    is_marked_the_same = False
+
+    def is_enough(response: httpx.Response, start: bytes) -> bool:
+        nonlocal is_marked_the_same
+        if edition.etag:
+            is_marked_the_same = response.headers.get("ETag") == edition.etag
+        elif edition.modified:
+            is_marked_the_same = _modified(response.headers) == edition.modified
+        return is_marked_the_same
+
+    reply = _fetch(edition.url, access, policy, headers, MAX_IMAGE_BYTES, is_enough)
+    # "304 Not Modified" has no body.
+    return not reply.body or is_marked_the_same or reply.edition.digest == edition.digest
+
+
+def _modified(headers: httpx.Headers) -> str:
+    """The time of change and the length, unless a second change could have had the same time."""
+    changed, now = (_seconds(headers.get(name, "")) for name in ("Last-Modified", "Date"))
+    is_settled = changed is not None and now is not None and now - changed > 2
+    return f"{changed} {headers.get('Content-Length', '')}" if is_settled else ""
 
 
 def fetch_json(url: str, access: Sequence[str], policy: HttpPolicy) -> tuple[Any, Reply]:
     """The JSON object at a URL, or None if something else is there, which is left unread."""
-    reply = _fetch(url, access, policy, _JSON, MAX_DOCUMENT_BYTES, _is_not_json)
+    reply = _fetch(
+        url,
+        access,
+        policy,
+        {"Accept": _JSON},
+        MAX_DOCUMENT_BYTES,
+        lambda _, start: _is_not_json(start),
+    )
     try:
         return None if _is_not_json(reply.body) else json.loads(reply.body), reply
     except (ValueError, RecursionError) as error:
@@ -87,19 +148,21 @@ def _fetch(
     url: str,
     access: Sequence[str],
     policy: HttpPolicy,
-    accept: str,
+    headers: dict[str, str],
     limit: int,
-    unwanted: Callable[[bytes], bool] | None,
+    is_enough: _Enough | None = None,
 ) -> Reply:
     target = _parse(url)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            read = functools.partial(_read, limit=limit, unwanted=unwanted, policy=policy)
-            answer, access = _ask_patiently(target, access, policy, accept, read)
-            if isinstance(answer, bytes):
-                return Reply(answer, str(target), tuple(access))
-            target = _parse(str(target.join(answer)))
+            read = functools.partial(_read, limit=limit, is_enough=is_enough, policy=policy)
+            response, body, access = _ask_patiently(target, access, policy, headers, read)
+            if not response.has_redirect_location:
+                return Reply(body, str(target), access, url, response.headers)
+            target = _parse(str(target.join(response.headers["Location"])))
         raise FetchError(f"more than {MAX_REDIRECTS} redirects")
+    except (Unavailable, httpx.ProxyError) as error:
+        raise Unavailable(f"{url}: {error}") from error
     except (FetchError, httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise FetchError(f"{url}: {error}") from error
 
@@ -122,26 +185,30 @@ def _ask_patiently(
     url: httpx.URL,
     access: Sequence[str],
     policy: HttpPolicy,
-    accept: str,
-    read: Callable[[httpx.Response], bytes | str],
-) -> tuple[bytes | str, tuple[str, ...]]:
-    """The body or the place redirected to, and the access that it carries."""
+    headers: dict[str, str],
+    read: Callable[[httpx.Response], bytes],
+) -> tuple[httpx.Response, bytes, tuple[str, ...]]:
+    """The response, its body, and the access that it carries."""
     server = _server(url.host, _port(url))
     for backoff in (*BACKOFF, None):
         pause = server.busy_until - time.monotonic()
         if pause > MAX_PAUSE:
-            raise FetchError(f"the server asks for a pause of {pause:.0f} s: run again later")
+            raise Unavailable(f"the server asks for a pause of {pause:.0f} s: run again later")
         time.sleep(max(pause, 0))
         try:
             with server.slots:
-                response, granted = _send(server, url, access, policy, accept)
+                response, granted = _send(server, url, access, policy, headers)
                 with closing(response):
-                    return read(response), granted
+                    return response, read(response), granted
         except httpx.TimeoutException:
             failure = _TryAgain(f"no answer within {policy.timeout:g} s")
             if backoff != BACKOFF[0]:
                 break
         except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
+            if "certificate" in str(error).lower():
+                raise Unavailable(
+                    f"this computer does not trust the server's certificate: {error}"
+                ) from error
             failure = _TryAgain(str(error) or "the connection was lost")
         except _TryAgain as error:
             failure = error
@@ -151,21 +218,30 @@ def _ask_patiently(
 
 
 def _send(
-    server: _Server, url: httpx.URL, access: Sequence[str], policy: HttpPolicy, accept: str
+    server: _Server,
+    url: httpx.URL,
+    access: Sequence[str],
+    policy: HttpPolicy,
+    headers: dict[str, str],
 ) -> tuple[httpx.Response, tuple[str, ...]]:
     host, port = url.host, _port(url)
-    name = addresses.server_name(host, port)
+    name, proxy = addresses.server_name(host, port), _proxy(url)
     try:
         found = addresses.resolve(url.raw_host.decode(), port)
+        may_reach = all(addresses.may_reach(host, one, port, access) for one in found)
     except OSError as error:
-        raise FetchError(f"cannot find the host {host}") from error
+        if proxy is None:
+            raise Unavailable(f"cannot find the host {host}") from error
+        # On many networks, only the proxy can look up names.
+        found, may_reach = [], name in access or not addresses.is_local_name(host)
     allowed = {host, name, f"{host}:{port}"} & {given.lower() for given in policy.allow_hosts}
-    if not allowed and not all(addresses.may_reach(host, one, port, access) for one in found):
+    if not allowed and not may_reach:
         raise FetchError(f"{name} is a private address; to allow it, pass --allow-host {name}")
-    headers = {"Accept": accept, "Host": url.netloc.decode()}
-    if all(map(addresses.is_public, found)) and (proxy := _proxy(url)):
+    headers = {**headers, "Host": url.netloc.decode()}
+    if proxy and all(map(addresses.is_public, found)):
         request = proxy.build_request("GET", url, headers=headers, timeout=policy.timeout)
-        return proxy.send(request, stream=True), ()
+        is_local = not found and addresses.is_local_name(host)
+        return proxy.send(request, stream=True), (name,) * is_local
     for address in found:
         # The request goes to the very address that was checked: a second look-up could differ.
         request = server.client.build_request(
@@ -190,11 +266,11 @@ def _read(
     response: httpx.Response,
     *,
     limit: int,
-    unwanted: Callable[[bytes], bool] | None,
+    is_enough: _Enough | None,
     policy: HttpPolicy,
-) -> bytes | str:
-    if response.has_redirect_location:
-        return response.headers["Location"]
+) -> bytes:
+    if response.has_redirect_location or response.status_code == httpx.codes.NOT_MODIFIED:
+        return b""
     if not response.is_success:
         code = response.status_code
         status = f"the server answered {code} {httpx.codes.get_reason_phrase(code)}"
@@ -209,7 +285,7 @@ def _read(
     pieces: list[bytes] = []
     length = 0
     for piece in response.iter_bytes():
-        if unwanted and not pieces and unwanted(piece):
+        if is_enough and not pieces and is_enough(response, piece):
             return piece
         pieces.append(piece)
         length += len(piece)
@@ -224,8 +300,14 @@ def _retry_after(header: str) -> float | None:
     """The seconds that a `Retry-After` header asks for: it holds a number or a date."""
     if header.isdecimal():
         return float(header)
+    date = _seconds(header)
+    return None if date is None else max(date - time.time(), 0)
+
+
+def _seconds(header: str) -> int | None:
+    """The time that an HTTP date names, in seconds since 1970."""
     date = email.utils.parsedate_tz(header)
-    return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
+    return email.utils.mktime_tz(date) if date and 1 <= date[0] <= 9999 else None
 
 
 @functools.lru_cache(maxsize=64)
@@ -235,11 +317,16 @@ def _server(host: str, port: int) -> _Server:
 
 def _proxy(url: httpx.URL) -> httpx.Client | None:
     proxy = urllib.request.getproxies().get(url.scheme)
-    return _proxy_client(proxy) if proxy and not urllib.request.proxy_bypass(url.host) else None
+    if not proxy or urllib.request.proxy_bypass(url.host):
+        return None
+    try:
+        return _proxy_client(proxy if "://" in proxy else f"http://{proxy}")
+    except (ValueError, ImportError) as error:
+        raise Unavailable(f"{url.scheme}_proxy must name an HTTP proxy") from error
 
 
 def _client(proxy: str | None) -> httpx.Client:
-    headers = {"User-Agent": f"limner/{version('limner')}", "Accept-Encoding": "gzip"}
+    headers = {"User-Agent": f"limner/{__version__}", "Accept-Encoding": "gzip"}
     return httpx.Client(headers=headers, proxy=proxy, trust_env=False, verify=_certificates())
 
 
@@ -248,4 +335,12 @@ _proxy_client = functools.cache(_client)
 
 @functools.cache
 def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+    """The system's certificates, with Mozilla's and those that the environment names."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    named = (os.environ.get(name) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))
+    for path in {certifi.where(), *filter(None, named)}:
+        try:
+            context.load_verify_locations(path)
+        except OSError as error:
+            raise UsageError(f"{path}: these certificates cannot be read ({error})") from error
+    return context
