@@ -39,7 +39,7 @@ def test_a_line_for_each_input_in_order(cli, astronaut, monkeypatch):
     assert "gone.jpg" in err
     assert blank == {"image": "blank.png", "width": 40, "height": 30, "faces": []}
     face, expected = me["faces"][0], limner.detect(astronaut)[0]
-    assert set(face) == {"box", "score", "tilt", "turn", "points", "confidence"}
+    assert set(face) >= {"box", "score", "tilt", "turn", "nod", "points", "confidence", "visible"}
     assert np.array(face["points"]) == pytest.approx(expected.points, abs=1e-3)
 
 

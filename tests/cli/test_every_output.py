@@ -100,7 +100,8 @@ def test_its_own_files_are_replaced_and_the_users_kept(cli, line):
     for _ in range(2):
         status, _, message = cli(*command)
         assert status == 0, message
-    assert (files := [path for path in written() if not path.name.startswith(".")])
+    files = [path for path in written() if not path.name.startswith(".")]
+    assert files
 
     # Any one of them, once it is edited, is the user's.
     edited = {path: path.read_bytes() + b" " for path in files}

@@ -118,3 +118,9 @@ def test_a_latin_1_name_is_found_again_from_its_results(cli, latin_1, name):
     assert cli("convert", name, "-o", "back.jsonl")[0] == 0
     (record,) = limner.read_records("back.jsonl")
     assert latin_1.samefile(record.image)
+
+
+def test_the_encoding_of_a_table_that_is_not_unicode_is_told_once(cli):
+    Path("works.csv").write_bytes("file,artist\na.png,Cézanne\n".encode("cp1252"))
+    _, out, message = cli("detect", "a.png", "--metadata", "works.csv", "--model", "fast")
+    assert (message.count("not Unicode"), "C\\u00e9zanne" in out) == (1, True)

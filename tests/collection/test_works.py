@@ -111,8 +111,10 @@ def test_a_blank_artist_is_unknown_and_case_does_not_split_a_group(tmp_path):
 
 
 def test_a_date_that_is_not_understood_is_listed(tmp_path):
-    catalogue = with_table(folder_of(tmp_path, "1.jpg"), "file,Year\n1,Quattrocento")
-    assert catalogue.mismatches == ("1.jpg counts as undated: there is no year in 'Quattrocento'",)
+    catalogue = with_table(folder_of(tmp_path, "1.jpg"), "file,Year\n1,Meiji 23")
+    assert catalogue.mismatches == (
+        "1.jpg counts as undated: 'Meiji 23' is not understood as a date",
+    )
 
 
 def test_where_keeps_the_works_that_match(tmp_path):

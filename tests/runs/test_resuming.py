@@ -169,7 +169,7 @@ def test_images_with_like_names_keep_their_own_outputs(scans, detect):
     assert detect(*command)[0] == 0
     assert len({name.lower() for name in names_in("d")}) == 6
     assert len({name.lower() for name in names_in("c")}) == 11
-    images = [name for name in names_in("in") if not name.endswith(".pts")]
+    images = [name for name in names_in("in") if ".pts" not in name]
     assert [len(read_sidecar(Path("in", name))) for name in images] == [2, 2, 2, 2, 2, 1]
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from limner.api.checks import check_counts, check_score
+from limner.api.checks import check_counts
 from limner.collection.faces import find_faces, load_detector
 from limner.collection.signed import is_signed
 from limner.collection.walk import Walk
@@ -18,6 +18,7 @@ from limner.files import StrPath
 from limner.formats.record import Record
 from limner.images import ImageSource, View, read_reduced
 from limner.jobs import HttpPolicy, Job
+from limner.notebook import FaceList
 from limner.parallel import available_cores, map_in_threads
 from limner.runs.inputs import find_jobs
 from limner.runs.measure import measure
@@ -50,7 +51,6 @@ def detect(
         max_faces: keep only this many of the largest faces.
     """
     check_counts(threads=threads, max_faces=max_faces)
-    check_score(min_score)
     if boxes is not None and max_faces is not None:
         raise UsageError("give boxes or max_faces, not both: every box gives one face")
     detector = load_detector(model, min_score=min_score, threads=threads, fit=fit)
@@ -59,7 +59,7 @@ def detect(
     if own == []:
         return []
     faces = detector.detect(scan.levelled, boxes=own, max_faces=max_faces)
-    return [scan.to_full(face) for face in faces]
+    return FaceList(map(scan.to_full, faces), image)
 
 
 def detect_many(
@@ -80,7 +80,6 @@ def detect_many(
         allow_hosts: private hosts that a IIIF manifest may lead to.
     """
     check_counts(threads=threads, max_faces=max_faces)
-    check_score(min_score)
     detector = load_detector(model, min_score=min_score, threads=1, fit=fit)
     policy = HttpPolicy(allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)
 

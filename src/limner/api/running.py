@@ -8,11 +8,12 @@ from pathlib import Path
 from limner.api.checks import check_choice, check_counts, check_score
 from limner.errors import UsageError
 from limner.files import StrPath
+from limner.geometry.alignment import Template
 from limner.progress import is_watched, track
 from limner.runs.destination import Destination
 from limner.runs.listed import ListedInputs
 from limner.runs.runner import Parallelism, RunSummary, count_jobs, run
-from limner.runs.settings import Engine, Fit, RunFormat, Settings, Template
+from limner.runs.settings import Engine, Fit, RunFormat, Settings
 
 
 def run_detection(

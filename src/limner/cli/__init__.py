@@ -65,7 +65,10 @@ def main(arguments: list[str] | None = None) -> None:
         chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
         try:
             try:
-                build_app(chosen or COMMANDS)(arguments, prog_name="limner")
+                from limner.cli._shared import telling_warnings
+
+                with telling_warnings():
+                    build_app(chosen or COMMANDS)(arguments, prog_name="limner")
             finally:
                 _flush_output()
         except (LimnerError, OSError, ImportError, MemoryError) as error:

@@ -1,8 +1,11 @@
 """The options that commands share, and how they read a collection and tell what was left out."""
 
+import logging
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,7 +87,7 @@ def read(
         keep_all=keep_all,
         redetect=redetect,
         model=model,
-        **({} if min_score == 0.5 else {"min_score": min_score}),
+        min_score=min_score,
         pictures=pictures,
     ).require_faces()
     failed = [f"left out {entry}" for entry in collection.left_out if entry.failed]
@@ -105,6 +108,23 @@ def say(line: str) -> None:
     """Tell the user, apart from a command's output."""
     # Names come from disks and manifests, and must not steer the terminal.
     print(_CONTROL.sub(lambda code: ascii(code[0])[1:-1], printable(line)), file=sys.stderr)
+
+
+@contextmanager
+def telling_warnings() -> Iterator[None]:
+    """`say` what the library logs as a warning; once, though a file may be read twice."""
+    say_once = cache(say)
+
+    class Teller(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say_once(record.getMessage())
+
+    logger, teller = logging.getLogger("limner"), Teller(logging.WARNING)
+    logger.addHandler(teller)
+    try:
+        yield
+    finally:
+        logger.removeHandler(teller)
 
 
 def finish(*collections: "Collection") -> None:

@@ -1,12 +1,12 @@
 """`limner detect`."""
 
 import time
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 
 import typer
 
 from limner.cli import _shared as shared
-from limner.runs.settings import Engine, Fit, RunFormat, Template
+from limner.runs.settings import Engine, Fit, RunFormat
 
 _WORKERS = "Workers"
 _WEB = "URLs and IIIF"
@@ -46,7 +46,7 @@ def command(
         str | None, typer.Option(metavar="DIR", help="Save each face, upright and centred.")
     ] = None,
     template: Annotated[
-        Template | None,
+        Literal["ffhq", "arcface"] | None,
         typer.Option(case_sensitive=False, help="Align the crops as FFHQ's or ArcFace's are."),
     ] = None,
     crop_size: Annotated[

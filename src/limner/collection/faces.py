@@ -74,8 +74,7 @@ def load_detector(
     except ImportError as error:
         raise LibraryError(load_failure(error)) from error
 
-    extra = {} if min_score == 0.5 else {"min_score": min_score}
-    return get_detector(os.fspath(model), threads=threads, fit=fit, **extra)
+    return get_detector(os.fspath(model), threads=threads, fit=fit, min_score=min_score)
 
 
 def largest_first(faces: Iterable[Face]) -> list[Face]:

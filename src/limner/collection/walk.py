@@ -9,11 +9,8 @@ from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from limner import images
 from limner.files import StrPath, printable
-from limner.images import IMAGE_SUFFIXES, container_of
-
-unread_kind = getattr(images, "unread_kind", lambda _: None)
+from limner.images import IMAGE_SUFFIXES, container_of, unread_kind
 
 Inputs = StrPath | Iterable[StrPath]
 

@@ -15,7 +15,6 @@ from limner.collection.scans import Scan
 from limner.collection.signed import is_signed
 from limner.collection.walk import Inputs, Walk
 from limner.errors import FormatError, ImageError, UsageError
-from limner.face import Face
 from limner.files import StrPath, absolute, printable
 from limner.formats.record import Record
 from limner.formats.registry import format_of, read_records
@@ -40,10 +39,6 @@ class Work:
     fields: Mapping[str, str] = field(default_factory=dict)
     listed: Record | None = None
     page: int = 0
-
-    @property
-    def faces(self) -> list[Face] | None:
-        return list(self.listed.faces) if self.listed else None
 
     @property
     def title(self) -> str:
@@ -132,7 +127,9 @@ def read_catalogue(
 
     walk = Walk(skip=skip, is_own=lambda path: is_signed(path) or is_own_output(path))
     paths = [Path(path) for place in places for path in walk.images(place)]
-    pages = _pages(paths, [record for path in label_files for record in read_records(path)])
+    pages = _pages(
+        paths, [record for path in label_files for record in read_records(path, strict=False)]
+    )
     # Overlays and crops may also come by name, from a shell's `*` or a file of landmarks.
     if 0 < len(own := {page for page in pages if is_signed(page.path)}) < len(pages):
         for page in filter(own.__contains__, pages):
@@ -147,7 +144,13 @@ def read_catalogue(
     root = Path(os.path.commonpath([*folders, *(absolute(page.path).parent for page in pages)]))
     works = tuple(_in_folders(pages, root, folders))
     catalogue = Catalogue(_as_name(root.name), works, tuple(label_files), tuple(walk.notes()))
-    return _with_table(catalogue, table) if table else catalogue
+    catalogue = _with_table(catalogue, table) if table else catalogue
+    undated = [
+        f"{work.name} counts as undated: {work.fields['date']!r} is not understood as a date"
+        for work in catalogue.works
+        if work.fields.get("date") and work.year is None
+    ]
+    return replace(catalogue, mismatches=(*catalogue.mismatches, *undated))
 
 
 def faces_of_work(
@@ -220,11 +223,6 @@ def _with_table(catalogue: Catalogue, table: Path) -> Catalogue:
         if index not in rows
     ]
     described = _described(works, {files[index].path: row for index, row in rows.items()})
-    mismatches += [
-        f"{work.name} counts as undated: there is no year in {work.fields['date']!r}"
-        for work in described
-        if work.fields.get("date") and work.year is None
-    ]
     sources = (*catalogue.sources, table)
     return replace(
         catalogue, works=described, sources=sources, mismatches=(*catalogue.mismatches, *mismatches)

@@ -8,7 +8,6 @@ from pathlib import Path
 from limner.collection.walk import Walk
 from limner.files import StrPath
 from limner.formats.names import is_url
-from limner.images import IMAGE_SUFFIXES
 from limner.jobs import HttpPolicy, Job, Memory
 
 _DOCUMENT_SUFFIXES = (".json", ".jsonld")
@@ -38,9 +37,7 @@ def _remote_jobs(given: str, policy: HttpPolicy, memory: Memory) -> Iterator[Job
 
     if not is_url(given):
         return crawl.from_file(Path(given), policy, memory)
-    path = given.partition("?")[0]
-    surely_image = path[path.rfind(".") :].lower() in IMAGE_SUFFIXES
-    return crawl.from_url(given, policy, memory, surely_image=surely_image)
+    return crawl.from_url(given, policy, memory)
 
 
 def _file_job(path: str) -> Job:

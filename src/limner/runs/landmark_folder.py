@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from limner.files import write_atomically
-from limner.formats.registry import record_files
 from limner.formats.jsonl import from_line
 from limner.formats.record import Record
+from limner.formats.registry import record_files
 from limner.formats.sidecar import own_stem, paged, pts_files
 from limner.jobs import Job
 from limner.runs.journal import Journal, digest, file_digest

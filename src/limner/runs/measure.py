@@ -1,7 +1,8 @@
 """The work on one image, which every engine and `detect_many` share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from limner.attempts import Failure, attempt, try_each
@@ -36,14 +37,14 @@ def measure(
     if job.error:
         yield failed_record(job, job.error), None
         return
-    image = job.image if source is None else source
-    pages = 1 if job.remote else attempt(count_pages, image)
-    if isinstance(pages, Failure):
-        yield failed_record(job, pages.message(job.image)), None
+    opened = attempt(partial(_open, job, policy), job.image if source is None else source)
+    if isinstance(opened, Failure):
+        yield failed_record(job, opened.message(job.image)), None
         return
+    pages, read_page = opened
 
     def measure_page(page: int | None) -> Measured:
-        view = _open(job, image, page or 0, policy)
+        view = read_page(page or 0)
         faces = _find(view, detector, max_faces)
         return Record(job.image, faces, view.width, view.height, page=page, **_place(job)), view
 
@@ -60,16 +61,22 @@ def failed_record(job: Job, error: str, page: int | None = None) -> Record:
 
 
 def _place(job: Job) -> dict[str, Any]:
-    if job.painting is None:
+    if (on := job.placement) is None:
         return {}
-    return {"canvas": job.painting.canvas or None, "manifest": job.painting.manifest or None}
+    return {"canvas": on.canvas or None, "manifest": on.manifest or None, "iiif": on.description}
 
 
-def _open(job: Job, source: ImageSource, page: int, policy: HttpPolicy) -> View:
+def _open(job: Job, policy: HttpPolicy, source: ImageSource) -> tuple[int, Callable[[int], View]]:
+    """The number of an image's pages, and a way to read each. A canvas shows only the first."""
     if job.remote:
         from limner.iiif.opening import open_remote
 
-        return open_remote(job, policy)
+        first = open_remote(job, policy)
+        return 1 if job.placement else first.pages, first.page
+    return count_pages(source), partial(_read_page, source)
+
+
+def _read_page(source: ImageSource, page: int) -> View:
     try:
         return read_reduced(source, page=page)
     except UsageError as error:  # One of many inputs is no image at all.

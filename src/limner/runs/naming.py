@@ -36,7 +36,7 @@ def claim_name(job: Job, root: Path | None, journal: Journal) -> str:
     """A relative path without suffix. It stays this image's for as long as the journal lives."""
     owner = owner_of(job)
     if job.remote:
-        url = (job.painting and job.painting.service) or job.image
+        url = (job.placement and job.placement.service) or job.image
         return marked(url_slug(url), owner)
     names = list(islice(mirrored_names(job.image, root), 2))
     for name in names:
@@ -61,6 +61,7 @@ def owner_of(job: Job) -> int:
 
 def identity(job: Job) -> str:
     """What tells a job from every other, in this run and the next."""
-    if not (on := job.painting):
+    if not (on := job.placement):
         return job.image
-    return f"{job.image} {on.canvas} {on.manifest} {list(on.target)} {on.region}"
+    turn = "" if on.rotation == "0" else f" {on.rotation}"
+    return f"{job.image} {on.canvas} {on.manifest} {list(on.target)} {on.region}{turn}"

@@ -13,6 +13,7 @@ from limner.face import Face
 from limner.files import write_atomically
 from limner.formats.record import Record
 from limner.formats.sidecar import paged
+from limner.geometry.alignment import DEFAULT_SIZES, align_face, template_crop
 from limner.geometry.crop import Crop
 from limner.images import View, encode_image
 from limner.outputs import Outputs
@@ -26,7 +27,8 @@ def write_pictures(record: Record, image: View, name: str, settings: Settings) -
     """Write what the settings ask for, and yield each path."""
     name = paged(name, record.page)
     if settings.draw:
-        overlay = draw_faces(image.pixels, [image.from_full(face) for face in record.faces])
+        faces = [image.from_full(face) for face in record.faces]
+        overlay = draw_faces(image.pixels, faces, numbered=True)
         yield _write(Path(settings.draw, f"{name}.jpg"), overlay, record.image, settings.force)
     if settings.crops:
         paths = (Path(settings.crops, f"{name}_{number}.jpg") for number in count(1))
@@ -39,6 +41,11 @@ def write_pictures(record: Record, image: View, name: str, settings: Settings) -
 
 
 def _crop(image: View, face: Face, settings: Settings) -> np.ndarray:
+    if template := settings.template:
+        size = settings.crop_size or DEFAULT_SIZES[template]
+        share = Crop.around(face.points).side / template_crop(face, template, size).side
+        view = image.closeup(face, round(size * share))
+        return align_face(view.pixels, view.from_full(face), template, size)[0]
     size = settings.crop_size or CROP_SIZE
     view = image.closeup(face, size)
     return Crop.around(view.from_full(face).points, margin=CROP_MARGIN).cut(view.pixels, size)

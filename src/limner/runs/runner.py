@@ -165,7 +165,7 @@ def _leads_to_a_server(given: str) -> bool:
 
 def _plan(job: Job, settings: Settings, journal: Journal) -> Planned:
     """The key says which job it is, the state of its image, and the pictures wanted of it."""
-    stamp = json.dumps([job.size, job.stamp, job.painting, job.error])
+    stamp = json.dumps([job.size, job.stamp, job.placement, job.error])
     wanted = [settings.draw, settings.crops, settings.crop_size, settings.template, job.name]
     key = digest(identity(job)), stamp, json.dumps(wanted) if any(wanted[:2]) else ""
     return Planned(job, key, journal.outcome(*key))

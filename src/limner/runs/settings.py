@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from limner.jobs import HttpPolicy
+
+if TYPE_CHECKING:
+    from limner.geometry.alignment import Template
 
 RunFormat = Literal["jsonl", "csv", "pts", "ljson", "coco", "dlib", "iiif"]
 Engine = Literal["local", "ray"]
 Fit = Literal["E", "EC", "ECT", "ECpTp:jaw", "ECpTp:out"]
-Template = Literal["ffhq", "arcface"]
 
 
 class Settings(NamedTuple):
@@ -29,7 +31,7 @@ class Settings(NamedTuple):
     draw: str | None = None
     crops: str | None = None
     crop_size: int | None = None
-    template: Template | None = None
+    template: "Template | None" = None
     force: bool = False
     timeout: float = HttpPolicy().timeout
     allow_hosts: Sequence[str] = ()

@@ -47,7 +47,7 @@ def _outcome(job: Job, detector: "Detector", settings: Settings) -> Outcome:
         if view is None:
             problems.append(str(record.error))
             continue
-        served = getattr(view, "stamp", "")
+        served = served or getattr(view, "stamp", "")
         if settings.picture_folders:
             from limner.runs.pictures import write_pictures
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from limner.files import atomic_path, naming_write_errors
-from limner.formats.jsonl import from_line
+from limner.formats.jsonl import from_line, rebased
 from limner.formats.registry import write_records
 from limner.jobs import Job
 from limner.runs.journal import Journal, digest, file_digest
@@ -67,7 +67,7 @@ def to_lines(path: Path, journal: Journal) -> Iterator[Writer]:
 
         def write(batch: Batch) -> list[str]:
             nonlocal end, agrees
-            data, offset = _text(batch).encode(), end
+            data, offset = rebased(_text(batch), path.parent).encode(), end
             with journal.together():
                 for line in data.splitlines():
                     journal.claim_content(_placed(offset, line))
