@@ -1,6 +1,7 @@
 """What goes wrong around a command ends it with one line, never a traceback."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -67,8 +68,10 @@ def test_a_full_disk_behind_standard_output(arguments):
     with Path("/dev/full").open("w") as full:
         command = [sys.executable, "-m", "limner", *arguments]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
-    message = "limner: cannot write standard output: No space left on device\n"
-    assert (done.returncode, done.stderr) == (1, message)
+    assert done.returncode == 1
+    assert re.fullmatch(
+        "limner: cannot write standard output.*: No space left on device\n", done.stderr
+    )
 
 
 def test_on_windows_ctrl_c_does_not_reach_the_workers(monkeypatch):

@@ -1,4 +1,3 @@
-from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +8,8 @@ def test_a_manifest_that_is_gone_for_now_empties_no_results(museum, cli, tmp_pat
     museum.routes["/a.png"] = encode_image(np.zeros((40, 40, 3), np.uint8))
     body = {"id": f"{museum.url}/a.png", "type": "Image"}
     command = ["detect", museum.add_manifest("m", [body]), "--model", "fast", "-o"]
-    assert cli(*command, output := Path(tmp_path, "f.jsonl"))[0] == 0
+    output = tmp_path / "f.jsonl"
+    assert cli(*command, output)[0] == 0
     before = output.read_text()
 
     del museum.routes["/m"]

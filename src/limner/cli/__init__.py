@@ -3,6 +3,7 @@
 Nothing slow is imported before `main` can catch Ctrl-C.
 """
 
+import errno
 import importlib
 import io
 import os
@@ -56,35 +57,43 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> "typer.Typer":
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 Ctrl-C."""
-    with _quiet_on_ctrl_c(ends_process=arguments is None):
-        arguments = sys.argv[1:] if arguments is None else arguments
-        # A name that the console cannot show is escaped, not an error.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        # Only the command that runs is imported, so that it starts at once.
-        chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
-        try:
-            try:
-                from limner.cli._shared import telling_warnings
+    try:
+        with _quiet_on_ctrl_c(ends_process=arguments is None):
+            _run(sys.argv[1:] if arguments is None else arguments)
+    except (LimnerError, OSError, ImportError, MemoryError) as error:
+        from limner.cli._shared import say
 
-                with telling_warnings():
-                    build_app(chosen or COMMANDS)(arguments, prog_name="limner")
-            finally:
-                _flush_output()
-        except (LimnerError, OSError, ImportError, MemoryError) as error:
-            from limner.cli._shared import say
+        say(f"limner: {_message(error)}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
 
-            say(f"limner: {_message(error)}")
-            sys.exit(2 if isinstance(error, UsageError) else 1)
+
+def _run(arguments: list[str]) -> None:
+    from limner.cli._shared import telling_warnings
+
+    # A name that the console cannot show is escaped, not an error.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Only the command that runs is imported, so that it starts at once.
+    chosen = tuple(name for name in arguments[:1] if name in COMMANDS)
+    try:
+        with telling_warnings():
+            build_app(chosen or COMMANDS)(arguments, prog_name="limner")
+    finally:
+        _flush_output()
 
 
 def _message(error: Exception) -> str:
     if isinstance(error, LimnerError):
         return str(error)
-    if isinstance(error, ImportError):
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        import tempfile
+
+        # Every other write names its path.
+        return f"cannot write standard output, or in {tempfile.gettempdir()}: {error.strerror}"
+    if isinstance(error, ImportError | OSError):
         return load_failure(error)
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else load_failure(error)
     return "there is not enough memory"
 
 
