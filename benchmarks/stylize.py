@@ -17,7 +17,8 @@ import limner
 from limner.collection.labelled import read_labelled
 from limner.evaluation.metrics import nme
 from limner.images import read_image
-from limner.shape.artist import apply_offsets, built_in_names
+from limner.shape.offsets import apply_offsets
+from limner.study.artist import built_in_names
 from limner.transfer.reshaping import reshape
 from limner.transfer.texture import Picture
 

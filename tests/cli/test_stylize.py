@@ -13,7 +13,8 @@ from limner.formats.ljson import write_ljson
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.images import read_image, write_image
-from limner.shape.artist import Artist, apply_offsets
+from limner.shape.offsets import apply_offsets
+from limner.study.artist import Artist
 
 FACE = Face(Crop(94, 102, 120).to_image(mean_face()))
 NARROW = Face((FACE.points - 94) * (0.75, 1) + 94)

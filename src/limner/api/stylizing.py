@@ -4,30 +4,28 @@ import copy
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from limner.api.artist import get_artist
-from limner.api.detection import faces_of
+from limner.api.pictures import PictureReader
 from limner.collection.walk import find_images
 from limner.errors import ImageError, NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
+from limner.geometry.resizing import resize
 from limner.geometry.warp import resample
-from limner.images import (
-    IMAGE_SUFFIXES,
-    MAX_PIXELS,
-    REDUCED_PIXELS,
-    ImageSource,
-    name_of,
-    read_reduced,
-)
-from limner.shape.artist import Artist, built_in_names, face_offsets
+from limner.images import IMAGE_SUFFIXES, MAX_PIXELS, REDUCED_PIXELS, ImageSource, name_of
+from limner.shape.offsets import face_offsets
+from limner.study.artist import BUILT_IN, Artist, built_in_names, get_artist, short_name
+from limner.transfer.painters import painter, painter_names
+from limner.transfer.portrait import Picture
 from limner.transfer.reshaping import part_way, plan, reshape
-from limner.transfer.texture import Picture, Progress, Technique, cross_fade
+from limner.transfer.stages import Progress, part_of, silent
+from limner.transfer.texture import Method, Technique, cross_fade
 
 ArtistSource = StrPath | Artist | Face
 TextureSource = ImageSource | Picture
@@ -44,20 +42,55 @@ def stylize(
     *,
     faces: Sequence[Face] | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    like: str | Sequence[str] | None = None,
+    strength: float = 1.0,
+    variety: float = 0.4,
+    blend: float = 0.5,
+    texture_blend: float | None = None,
+    method: Method = "guided",
+    keep_colours: bool = False,
+    size: int | None = None,
+    steps: int | None = None,
+    weights: StrPath | None = None,
+    device: str | None = None,
+    seed: int = 0,
+    redetect: bool = False,
+    model: StrPath = "accurate",
+    min_score: float = 0.5,
 ) -> np.ndarray:
-    """A photo with an artist's geometry, a painting's texture, or both: RGB, of the photo's size.
+    """A photo with an artist's geometry, a painting's texture, or both.
+
+    The result has the photo's size. It is RGB, or RGBA if the photo is partly transparent.
+    `Stylist` describes the other arguments.
 
     Args:
-        image: a path, the bytes of a file, a PIL image or an RGB array.
-        artist, texture, options: as for `Stylist`.
+        image: a path, the bytes of a file, a PIL image or an array.
         faces: the photo's faces, if you have them already.
-        progress: called with the share of the texture that is done. Raise in it to cancel.
+        progress: called with the share of the work that is done. Raise in it to cancel.
 
     Raises:
         NoFaceError: if the photo has no face and no texture is given.
     """
-    return Stylist(artist, texture, **options).stylize(image, faces=faces, progress=progress)
+    stylist = Stylist(
+        artist,
+        texture,
+        like=like,
+        strength=strength,
+        variety=variety,
+        blend=blend,
+        texture_blend=texture_blend,
+        method=method,
+        keep_colours=keep_colours,
+        size=size,
+        steps=steps,
+        weights=weights,
+        device=device,
+        seed=seed,
+        redetect=redetect,
+        model=model,
+        min_score=min_score,
+    )
+    return stylist.stylize(image, faces=faces, progress=progress)
 
 
 class Stylist:
@@ -66,17 +99,20 @@ class Stylist:
     Args:
         artist: the geometry: a built-in name, a model or its file, a folder of works, or one
             portrait (its file, or a `Face`). Two are blended.
-        texture: a painting, or a folder from which `seed` picks one. Two are blended.
+        texture: a painting, a folder from which `seed` picks one, or a built-in painter's name.
+            Two are blended.
+        like: a built-in painter, or two, for both geometry and texture, where those are not given.
         strength: of the geometry: 0 is none, 1 the artist's, and more is caricature.
         variety: how far the geometry is drawn from the artist's mean; 0 gives the mean.
-        blend, texture_blend: the share of the second artist, and of the second texture.
+        blend, texture_blend: the share of the second artist, and of the second texture. That
+            is 0.5 by default or, with `like`, the same as `blend`.
         method: "guided", or the paper's "gatys", which needs the `neural` extra.
         keep_colours: take the painting's brushwork, and leave its palette.
         size: texture is made at no more than the area of a square of this side, then enlarged.
         steps, weights, device: for "gatys": the steps at full size, a safetensors file of VGG16,
             and a torch device.
         seed: the same seed gives the same picture.
-        redetect, model: whether to ignore landmark files, and the detection model.
+        redetect, model, min_score: how faces are found, as for `detect`.
     """
 
     def __init__(
@@ -84,11 +120,12 @@ class Stylist:
         artist: ArtistSource | Sequence[ArtistSource] | None = None,
         texture: TextureSource | Sequence[TextureSource] | None = None,
         *,
+        like: str | Sequence[str] | None = None,
         strength: float = 1.0,
         variety: float = 0.4,
         blend: float = 0.5,
-        texture_blend: float = 0.5,
-        method: str = "guided",
+        texture_blend: float | None = None,
+        method: Method = "guided",
         keep_colours: bool = False,
         size: int | None = None,
         steps: int | None = None,
@@ -97,11 +134,18 @@ class Stylist:
         seed: int = 0,
         redetect: bool = False,
         model: StrPath = "accurate",
+        min_score: float = 0.5,
     ) -> None:
-        artists, textures = _one_or_two(artist, "artist"), _one_or_two(texture, "texture")
+        painters = [_painter_name(name) for name in _one_or_two(like, "painter")]
+        artists = _one_or_two(artist, "artist") or [
+            Artist.load(BUILT_IN / f"{name}.json") for name in painters
+        ]
+        textures = _one_or_two(texture, "texture")
+        if texture_blend is None:
+            texture_blend = 0.5 if textures else blend
         if not artists and not textures:
-            raise UsageError("give an artist, a texture, or both")
-        if method == "gatys" and not textures:
+            raise UsageError("name a painter to be like, or give an artist, a texture, or both")
+        if method == "gatys" and not (textures or painters):
             raise UsageError("the method gatys needs a texture: artists carry geometry only")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise UsageError(f"seed must be a whole number from 0 up, not {seed!r}")
@@ -113,9 +157,11 @@ class Stylist:
         self.texture_blend: float = texture_blend
         self.seed: int = seed
         self.technique = Technique(method, keep_colours, seed, size, steps, weights, device)
-        self._detection: dict[str, Any] = {"redetect": redetect, "model": model}
+        self._reader = PictureReader(redetect, model, min_score)
         self.artists = [self._read_artist(source) for source in artists]
-        self.textures = [self._read_texture(source) for source in textures]
+        self.textures = [self._read_texture(source) for source in textures] or [
+            (name, painter(name)) for name in painters
+        ]
 
     def stylize(
         self,
@@ -125,7 +171,13 @@ class Stylist:
         progress: Progress | None = None,
     ) -> np.ndarray:
         """One photo in this style; see `limner.stylize`."""
-        return self._paint(self.reshape(self._read_photo(image, faces)), progress)
+        progress = progress or silent
+        if not self.textures:
+            return self.reshape(self._read_photo(image, faces, MAX_PIXELS)[0], progress).pixels
+        # Paint hides what a giant photo loses by being reduced, and it is held only once.
+        photo, shape = self._read_photo(image, faces)
+        photo = self.reshape(photo, part_of(progress, 0, 0.1))
+        return resize(self._paint(photo, part_of(progress, 0.1, 1)), shape, sharp=True)
 
     def grid(
         self,
@@ -144,7 +196,7 @@ class Stylist:
 
         if not 2 <= count <= 9:
             raise UsageError(f"a grid has from 2 to 9 cells a side, not {count}")
-        photo = self._read_photo(image, faces, REDUCED_PIXELS).within(1.5 * GRID_CELL)
+        photo = self._read_photo(image, faces)[0].within(1.5 * GRID_CELL)
         rows, columns = (
             np.linspace(0, 1, count).tolist() if sources else [0.0]
             for sources in (self.artists, self.textures)
@@ -155,13 +207,15 @@ class Stylist:
             stylist.blend = weight
             stylist.strength *= weight if len(self.artists) == 1 else 1
             shaped = stylist.reshape(photo)
-            cells += self._textures(shaped, columns, _part(progress, row, len(rows)))
+            cells += self._textures(shaped, columns, _part(progress or silent, row, len(rows)))
         artists, textures = [each.name for each in self.artists], [n for n, _ in self.textures]
         labels = [
             "\n".join(_caption("Geometry", artists, row) + _caption("Texture", textures, column))
             for row, column in product(rows, columns)
         ]
-        return contact_sheet(cells, labels, columns=count, cell=GRID_CELL)
+        return contact_sheet(
+            [Picture(cell).rgb for cell in cells], labels, columns=count, cell=GRID_CELL
+        )
 
     def animate(
         self,
@@ -175,10 +229,10 @@ class Stylist:
         if count < 2:
             raise UsageError(f"an animation needs at least 2 frames, not {count}")
         side = self.technique.size or ANIMATION_SIDE
-        photo = self._read_photo(image, faces, max(REDUCED_PIXELS, 4 * side**2)).within(side)
+        photo = self._read_photo(image, faces)[0].within(side)
         mapping, moved = plan(photo.pixels.shape, photo.faces, self._all_offsets(photo))
         shaped = Picture(resample(photo.pixels, mapping), moved)
-        painted = self._paint(shaped, progress)
+        painted = self._paint(shaped, progress or silent)
         start, end = (0 if self.artists and photo.faces else 1), (2 if self.textures else 1)
         frames = []
         for time in np.linspace(start, end, count):
@@ -200,14 +254,12 @@ class Stylist:
     def _all_offsets(self, photo: Picture) -> list[np.ndarray]:
         return [self.offsets(index) for index in range(len(photo.faces))] if self.artists else []
 
-    def reshape(self, photo: Picture) -> Picture:
+    def reshape(self, photo: Picture, progress: Progress = silent) -> Picture:
         """The geometry alone, for a photo that is already read: its pixels and moved points."""
         offsets = self._all_offsets(photo)
-        return Picture(*reshape(photo.pixels, photo.faces, offsets)) if offsets else photo
+        return Picture(*reshape(photo.pixels, photo.faces, offsets, progress)) if offsets else photo
 
-    def _paint(
-        self, photo: Picture, progress: Progress | None, blend: float | None = None
-    ) -> np.ndarray:
+    def _paint(self, photo: Picture, progress: Progress, blend: float | None = None) -> np.ndarray:
         if not self.textures:
             return photo.pixels
         blend = self.texture_blend if blend is None else blend
@@ -216,7 +268,7 @@ class Stylist:
         return self.technique.apply(photo, paintings, progress)
 
     def _textures(
-        self, photo: Picture, weights: list[float], progress: Progress | None
+        self, photo: Picture, weights: list[float], progress: Progress
     ) -> list[np.ndarray]:
         """The photo at each weight of texture."""
         if len(self.textures) < 2:
@@ -229,16 +281,15 @@ class Stylist:
         return [cross_fade(first, last, weight) for weight in weights]
 
     def _read_photo(
-        self, image: ImageSource, faces: Sequence[Face] | None, max_pixels: int = MAX_PIXELS
-    ) -> Picture:
-        photo, faces = self._read(image, faces, max_pixels)
+        self, image: ImageSource, faces: Sequence[Face] | None, max_pixels: int = REDUCED_PIXELS
+    ) -> tuple[Picture, tuple[int, int]]:
+        photo, shape = self._reader.read(image, faces, max_pixels)
         if not photo.faces:
-            lack = "face with all 68 points" if faces else "face"
-            message = f"no {lack} found in {name_of(image)}"
+            message = f"no face found in {name_of(image)} with all 68 points"
             if not self.textures:
                 raise NoFaceError(f"{message}, so there is nothing to reshape")
             _log.warning("%s: only the texture is applied", message)
-        return photo
+        return photo, shape
 
     def _read_artist(self, source: ArtistSource) -> Artist:
         if isinstance(source, Artist):
@@ -248,50 +299,37 @@ class Stylist:
         elif not _is_path(source):
             raise UsageError(f"artist must be a name, a path or an Artist, not {source!r:.60}")
         elif Path(source).suffix.lower() in IMAGE_SUFFIXES and not Path(source).is_dir():
-            name, faces = Path(source).stem, faces_of(source, **self._detection)
+            name, faces = Path(source).stem, self._reader.faces(source)
         else:
-            return get_artist(source, **self._detection)
-        if not (points := _whole_faces(faces)):
+            return get_artist(source, **asdict(self._reader))
+        if not faces or np.isnan(offsets := face_offsets(faces[0])).all():
             raise NoFaceError(f"no face found in {source}, so it has no geometry to copy")
-        return Artist(name, face_offsets(points[0]), np.zeros((1, *points[0].shape)), 1)
+        return Artist(name, np.nan_to_num(offsets), np.zeros((1, *offsets.shape)), 1)
 
     def _read_texture(self, source: TextureSource) -> tuple[str, Picture]:
         if isinstance(source, Picture):
             return "painting", source
         if not isinstance(source, str | os.PathLike):
-            return "painting", self._read_painting(source)
+            return "painting", self._reader.read(source)[0]
+        if not Path(source).exists() and (name := short_name(source)) in built_in_names():
+            return name, painter(_painter_name(name))
         if not Path(source).is_dir():
-            if str(source).lower() in built_in_names() and not Path(source).exists():
-                raise UsageError(f"{source} is built in as geometry only: a texture is an image")
-            return Path(source).stem, self._read_painting(source)
+            return Path(source).stem, self._reader.read(source)[0]
         works = list(find_images(source))
         for index in np.random.default_rng(self.seed).permutation(len(works)):
             try:
-                return Path(source).resolve().name, self._read_painting(works[index])
+                return Path(source).resolve().name, self._reader.read(works[index])[0]
             except ImageError as error:
                 _log.warning("left out %s", error)
         raise ImageError(f"{source} holds no image that can be read")
 
-    def _read_painting(self, source: ImageSource) -> Picture:
-        return self._read(source, None, REDUCED_PIXELS)[0]
 
-    def _read(
-        self, source: ImageSource, faces: Sequence[Face] | None, max_pixels: int
-    ) -> tuple[Picture, Sequence[Face]]:
-        """The picture, and all its faces: those that lack a point too."""
-        scan = read_reduced(source, max_pixels=max_pixels)
-        if faces is None and not _is_path(source):
-            faces = faces_of(scan.pixels, **self._detection)
-        else:
-            given = faces_of(source, **self._detection) if faces is None else faces
-            faces = [scan.from_full(face) for face in given]
-        return Picture(scan.pixels, _whole_faces(faces)), faces
-
-
-def _whole_faces(faces: Sequence[Face]) -> list[np.ndarray]:
-    """The points of the faces that lack none, largest first."""
-    whole = [face for face in faces if np.isfinite(face.points).all()]
-    return [face.points for face in sorted(whole, key=lambda face: -face.area)]
+def _painter_name(given: str) -> str:
+    name, names = short_name(str(given)), painter_names()
+    if name not in names:
+        fault = "is built in as geometry only" if name in built_in_names() else "is not built in"
+        raise UsageError(f"{given!s:.60} {fault}: the painters are {', '.join(names)}")
+    return name
 
 
 def _is_path(source: object) -> bool:
@@ -311,9 +349,9 @@ def _check_range(most: float, **values: float) -> None:
             raise UsageError(f"{name} must be from 0 to {most}, not {value}")
 
 
-def _part(progress: Progress | None, index: int, count: int) -> Progress | None:
+def _part(progress: Progress, index: int, count: int) -> Progress:
     """The callback for one of `count` equal parts of a job."""
-    return (lambda done: progress((index + done) / count)) if progress else None
+    return part_of(progress, index / count, (index + 1) / count)
 
 
 def _caption(axis: str, names: list[str], weight: float) -> list[str]:

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
-from limner.cli._photos import for_each_photo
-from limner.errors import FormatError
+from limner.outputs import Outputs
 
 
 def command(
@@ -23,36 +22,43 @@ def command(
     ] = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
     forest: Annotated[Path | None, Option(help="A forest from `limner train edges`.")] = None,
+    force: shared.Force = False,
 ) -> None:
     """Draw a photo as a sketch, with care for every face's eyes and mouth."""
-    from limner.api.sketching import sketch
-    from limner.detection.edge_forest import EdgeForest
+    from limner.api.sketching import load_forest, sketch
+    from limner.cli._photos import for_each_photo, plan_results
     from limner.images import check_image_path, write_image
-    from limner.runs.results import plan_results
 
-    results = plan_results(photos, output, suffix)
+    outputs = Outputs(force=force, inputs=[model, *filter(None, [forest])])
+    results = plan_results(photos, output, suffix, outputs=outputs)
     for target in results.values():
         check_image_path(target)
-    trees = EdgeForest.load(forest) if forest else None
+    trees = load_forest(forest)
 
     def draw(photo: Path) -> None:
-        drawing = sketch(photo, style=style, redetect=redetect, model=model, forest=trees)
+        drawing = sketch(
+            photo,
+            style=style,  # type: ignore[arg-type]
+            redetect=redetect,
+            model=model,
+            min_score=min_score,
+            forest=trees,
+        )
         if landmarks:
-            _copy_landmarks(photo, results[photo])
-        write_image(results[photo], drawing[..., 0])
+            _copy_landmarks(photo, results[photo], outputs)
+        with outputs.writing(results[photo]) as path:
+            write_image(path, drawing if drawing.shape[2] == 4 else drawing[..., 0])
 
     for_each_photo(draw, results, "Drew")
 
 
-def _copy_landmarks(photo: Path, drawing: Path) -> None:
-    from limner.files import write_atomically
+def _copy_landmarks(photo: Path, drawing: Path, outputs: Outputs) -> None:
     from limner.formats.sidecar import sidecar_paths
 
     for source in sidecar_paths(photo):
         ending = source.name[len(photo.stem) :].removeprefix(photo.suffix)
-        copy = drawing.with_name(drawing.stem + ending)
-        if not copy.exists():
-            write_atomically(copy, source.read_bytes())
-        elif copy.read_bytes() != source.read_bytes():
-            raise FormatError(f"{copy} differs from {source}: remove it, or choose another output")
+        copy, content = drawing.with_name(drawing.stem + ending), source.read_bytes()
+        if not copy.exists() or copy.read_bytes() != content:
+            outputs.write(copy, content)

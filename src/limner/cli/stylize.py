@@ -9,7 +9,6 @@ import typer
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
-from limner.cli._photos import for_each_photo
 from limner.errors import UsageError
 from limner.progress import track
 
@@ -23,6 +22,10 @@ def _option(panel: str, text: str, *names: str) -> typer.models.OptionInfo:
 def command(
     photos: Annotated[list[Path], Argument(help="A photo; or several, folders or globs.")],
     output: Annotated[Path, Option("--output", "-o", help="An image; for many photos, a folder.")],
+    like: Annotated[
+        list[str] | None,
+        Option(help="A painter's geometry and paint, such as van-gogh. Twice to blend."),
+    ] = None,
     artist: Annotated[
         list[str] | None,
         _option(GEOMETRY, "A built-in name, a model, a folder or a portrait. Twice to blend."),
@@ -33,9 +36,12 @@ def command(
     ] = 0.4,
     blend: Annotated[float, _option(GEOMETRY, "The second artist's share.")] = 0.5,
     texture: Annotated[
-        list[Path] | None, _option(TEXTURE, "A painting, or a folder to pick from. Twice to blend.")
+        list[Path] | None,
+        _option(TEXTURE, "A painting, a folder to pick from, or a painter. Twice to blend."),
     ] = None,
-    texture_blend: Annotated[float, _option(TEXTURE, "The second texture's share.")] = 0.5,
+    texture_blend: Annotated[
+        float | None, _option(TEXTURE, "The second texture's share: 0.5, or with --like, --blend.")
+    ] = None,
     method: Annotated[str, _option(TEXTURE, "guided, or gatys (slow; needs torch).")] = "guided",
     keep_colours: Annotated[
         bool, _option(TEXTURE, "Keep the photo's colours.", "--keep-colours", "--keep-colors")
@@ -56,16 +62,21 @@ def command(
     seed: Annotated[int, Option(help="The same seed gives the same picture.")] = 0,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
+    force: shared.Force = False,
 ) -> None:
-    """Redraw a photo with an artist's geometry, a painting's texture, or both."""
+    """Repaint a photo like a painter, or with an artist's geometry and a painting's texture."""
     from limner.api.stylizing import Stylist
+    from limner.cli._photos import for_each_photo, plan_results
     from limner.drawing.animation import check_animation_path, write_animation
     from limner.images import check_image_path, write_image
-    from limner.runs.results import plan_results
+    from limner.outputs import Outputs
 
     if animate and grid is not None:
         raise UsageError("give --grid or --animate, not both")
-    results = plan_results(photos, output, suffix, spare=[*(artist or ()), *(texture or ())])
+    outputs = Outputs(force=force, inputs=[model, *filter(None, [weights]), *(artist or ())])
+    spare = [*(artist or ()), *(texture or ())]
+    results = plan_results(photos, output, suffix, outputs=outputs, spare=spare)
     for target in results.values():
         check_image_path(target)
         if animate:
@@ -73,11 +84,12 @@ def command(
     stylist = Stylist(
         artist,
         texture,
+        like=like,
         strength=strength,
         variety=variety,
         blend=blend,
         texture_blend=texture_blend,
-        method=method,
+        method=method,  # type: ignore[arg-type]
         keep_colours=keep_colours,
         size=size,
         steps=steps,
@@ -86,15 +98,17 @@ def command(
         seed=seed,
         redetect=redetect,
         model=model,
+        min_score=min_score,
     )
 
     def write(photo: Path, progress: Callable[[float], None] | None = None) -> None:
-        if animate:
-            write_animation(results[photo], stylist.animate(photo, progress=progress))
-        elif grid is not None:
-            write_image(results[photo], stylist.grid(photo, grid, progress=progress))
-        else:
-            write_image(results[photo], stylist.stylize(photo, progress=progress))
+        with outputs.writing(results[photo]) as path:
+            if animate:
+                write_animation(path, stylist.animate(photo, progress=progress))
+            elif grid is not None:
+                write_image(path, stylist.grid(photo, grid, progress=progress))
+            else:
+                write_image(path, stylist.stylize(photo, progress=progress))
 
     if len(results) == 1:
         with _progress_bar() as progress:

@@ -24,7 +24,7 @@ class Spline:
         smoothing: float | np.ndarray = 1e-7,
         taut: bool = False,
     ) -> "Spline":
-        """The map from `(N, 2)` `source` points, not all on one line, to `target`.
+        """The map from `(N, 2)` `source` points, not all on one line, to `(N, K)` values.
 
         `smoothing` trades exactness for less bending, whatever the points' scale; each point may
         have its own. Any positive value lets points coincide, as those of closed lips do.
@@ -39,7 +39,7 @@ class Spline:
         system[:count] = _basis(knots, knots, taut)
         system[count:, :count] = system[:count, count:].T
         system[np.diag_indices(count)] += smoothing
-        weights = np.linalg.solve(system, np.vstack([target, np.zeros((3, 2))]))
+        weights = np.linalg.solve(system, np.vstack([target, np.zeros((3, np.shape(target)[1]))]))
         return cls(knots, weights, centre, scale, taut)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
@@ -48,7 +48,7 @@ class Spline:
         # A few at a time: it is twice as fast while the basis fits the cache.
         batches = np.array_split(flat, len(flat) // 256 + 1)
         mapped = [_basis(batch, self.knots, self.taut) @ self.weights for batch in batches]
-        return np.concatenate(mapped).reshape(points.shape)
+        return np.concatenate(mapped).reshape(*points.shape[:-1], self.weights.shape[1])
 
 
 def _basis(points: np.ndarray, knots: np.ndarray, taut: bool) -> np.ndarray:

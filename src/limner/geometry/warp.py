@@ -107,13 +107,6 @@ def resample(
     return result
 
 
-def in_batches(mapping: Mapping, places: np.ndarray) -> np.ndarray:
-    """`mapping(places)`, a few at a time: a spline is twice as fast while it fits the cache."""
-    flat = places.reshape(-1, 2)
-    batches = np.array_split(flat, len(flat) // 256 + 1)
-    return np.concatenate([mapping(batch) for batch in batches]).reshape(places.shape)
-
-
 def look_up(
     image: np.ndarray,
     places: np.ndarray,

@@ -1,7 +1,7 @@
 """VGG16's features and their Gram matrices (Gatys et al. 2016). Needs the `neural` extra."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +46,13 @@ class VGG:
         pixels = torch.from_numpy(np.array(images, ndmin=4, order="C")).to(self.device)
         return pixels.permute(0, 3, 1, 2) / 255
 
-    def features(self, images: torch.Tensor, layers: Sequence[str]) -> dict[str, torch.Tensor]:
-        """The rectified `(N, C, h, w)` activations of `layers`, for a `tensor` of images."""
+    def features(
+        self, images: torch.Tensor, layers: Sequence[str], pulse: Callable[[], None] | None = None
+    ) -> dict[str, torch.Tensor]:
+        """The rectified `(N, C, h, w)` activations of `layers`, for a `tensor` of images.
+
+        `pulse` is called after each convolution, on the way back too, so that it can cancel.
+        """
         if missing := [name for name in layers if name not in self.convolutions]:
             raise ModelError(f"{self.path} does not hold VGG16's {missing[0]}")
         values = ((images - self._mean) / self._std).to(self.dtype)
@@ -57,6 +62,10 @@ class VGG:
             if name.endswith("_1") and name != "conv1_1":
                 values = functional.max_pool2d(values, 2, ceil_mode=True)
             values = functional.conv2d(values, weight, bias, padding=1).relu_()
+            if pulse:
+                pulse()
+                if values.requires_grad:
+                    values.register_hook(lambda _: pulse())
             if name in layers:
                 found[name] = values
                 if len(found) == len(set(layers)):

@@ -3,78 +3,105 @@
 import cv2
 import numpy as np
 
-from limner.geometry.resizing import resize, scaled
+from limner.detection import regions
+from limner.geometry.crop import halve
+from limner.geometry.resizing import resize
 from limner.geometry.warp import look_up
-from limner.transfer.portrait import Portrait
-from limner.transfer.tones import blur, energy, mix, plane, times, to_bytes, to_tones, weighted_mean
+from limner.transfer.portrait import SKIN, Portrait, beard_zone
+from limner.transfer.tones import (
+    blur,
+    energy,
+    from_levels,
+    mix,
+    plane,
+    times,
+    to_levels,
+    weighted_mean,
+)
 
-# For skin, hair, clothes and background: marks with more than this many times the region's usual
-# power are taken for objects (an ear, a button), and are toned down.
-OUTLIER_POWER = np.array([2, 4, 6, 8], np.float32)
-TONE_STEP = 24
-MOST_POWER = 600.0  # in squared levels: bolder marks than this would drown the photo
+# For background, skin, hair and clothes: marks with more than this many times the region's usual
+# power are taken for objects, such as lettering, an ear or a button.
+OUTLIER_POWER = np.array([8, 4, 8, 7], np.float32)
 
 
-def lift(pixels: np.ndarray, painting: Portrait, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """Split a painting into its flat ground and the marks on it up to about `width` px wide.
+def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Split a painting into its flat ground and the marks on it.
 
     Returns:
-        The ground's tones, reduced; and the marks' tones plus 128, as uint8 of the pixels' size.
+        The ground's tones and the marks'; and at half the size, from 0 to 1, how unfit the marks
+        are to be copied: those of an object, or none to speak of.
     """
-    small = resize(pixels, scaled(pixels.shape, min(3 / width, 1)))
-    ground = to_tones(cv2.medianBlur(cv2.medianBlur(small, 5), 5))
-    marks = to_tones(pixels) - resize(ground, pixels.shape)
-    peaks = energy(marks)
-    power = blur(resize(peaks, scaled(small.shape, 2)), 1.2)
-    regions = resize(painting.regions, power.shape)
-    logs = np.log(power + 1)
-    usual = np.exp([weighted_mean(logs, share**2 + 1e-6) for share in cv2.split(regions)])
-    limit = cv2.transform(regions, np.minimum(usual * OUTLIER_POWER, MOST_POWER)[None])
-    gain = (1 + (power / limit) ** 2) ** -0.25
-    # A painted eye or mouth would come across as a second one, beside the photo's.
-    gain *= 1 - 0.9 * resize(painting.features, power.shape) ** 2
-    gain = resize(gain, pixels.shape)
-    # A thin line has little power on average, so it is toned down by its peak.
-    gain /= np.sqrt(1 + peaks * gain**2 / resize(8 * limit, pixels.shape))
-    return ground, to_bytes(times(marks, gain) + 128)
+    tones = painting.tones
+    ground = resize(from_levels(cv2.medianBlur(halve(to_levels(tones)), 5)), tones.shape)
+    # Features are drawn in lines, which are matched and not merely laid on.
+    drawn = painting.features**2
+    ground = mix(ground, blur(tones, 1), drawn)
+    marks = tones - ground
+    power = blur(halve(energy(marks)), 1.5) + 2
+    groups = halve(painting.groups)
+    shares = [share**2 for share in cv2.split(groups)]
+    shares[SKIN] = halve(painting.complexion)
+    usual = np.exp([weighted_mean(np.log(power), share + 1e-6) for share in shares])
+    # Round the mouth, whatever is bolder than the marks on the cheeks is a beard.
+    whiskers = beard_zone(painting.places) * (1 - halve(painting.mask(regions.LIPS, softness=2)))
+    excess = np.maximum(
+        power / cv2.transform(groups, (usual * OUTLIER_POWER)[None]) * (1 - halve(drawn)),
+        power
+        / np.float32(1.3 * usual[SKIN])
+        * whiskers
+        * halve(painting.mask(regions.SKIN, softness=4)) ** 4,
+    )
+    # Where two regions meet, a bold mark is the painter's outline.
+    inner = np.maximum(energy(blur(groups, 2)) ** 4, whiskers)
+    misfits = np.tanh(np.maximum(excess - 1, 0) / 2) * inner
+    # A photo is smoother than paint, so the closest patches would be the dullest.
+    dull = 0.15 * (1.2 - power / cv2.transform(groups, usual[None])).clip(0, 1) * inner
+    return ground, times(marks, resize(1 - 0.7 * misfits, tones.shape)), np.maximum(misfits, dull)
 
 
-def simplify(tones: np.ndarray, flow: np.ndarray, features: np.ndarray, unit: float) -> np.ndarray:
-    """Smear a photo along its lines and flatten its shading, sparing the features.
+def as_bold(marks: np.ndarray, sitter: Portrait, theirs: np.ndarray, work: Portrait) -> np.ndarray:
+    """The `(H, W)` gain that makes marks as bold as the painting's own, group by group.
 
-    `unit` is the width of a fine brush in pixels.
+    Matching favours the quieter patches, and voting softens them.
     """
-    cos, sin, _ = cv2.split(resize(flow, tones.shape))
-    angle, spared = cv2.phase(cos, sin) / 2, features**2
-    length = 2.4 * unit * (1 - 0.85 * spared)
-    step, grid = cv2.merge([-np.sin(angle) * length, np.cos(angle) * length]), plane(tones.shape)
-    for reach in (step, step / 2):
-        tones = (tones + look_up(tones, grid + reach) + look_up(tones, grid - reach)) / 3
-    flat = cv2.bilateralFilter(tones, 2 * round(2 * unit) + 1, 30, 1.5 * unit)
-    return mix(flat, tones, spared)
+
+    def powers(marks: np.ndarray, portrait: Portrait) -> np.ndarray:
+        some = np.s_[::3, ::3]
+        plain = (1 - portrait.features[some]) ** 2
+        shares = cv2.split(portrait.groups[some])
+        return np.array([weighted_mean(np.abs(marks[some][..., 0]), plain * s**8) for s in shares])
+
+    gains = np.clip(powers(theirs, work) / (powers(marks, sitter) + 0.1), 1, 1.6)
+    return 1 + cv2.transform(sitter.groups, gains[None] - 1) * (1 - sitter.features)
 
 
-def relief_of(marks: np.ndarray, unit: float) -> np.ndarray:
-    """The marks' brightness at the scale of a fine brush, with a spread of about 1."""
-    relief = blur(marks[..., 0].copy(), 0.7 * unit)
-    return relief / (relief[::3, ::3].std() + 1)
-
-
-def break_shading(tones: np.ndarray, relief: np.ndarray, weight: np.ndarray) -> None:
-    """Turn smooth shading, in place, into steps of tone whose edges follow the marks."""
-    phase = (tones[..., 0] / TONE_STEP + 0.2 * relief) * (2 * np.pi)
-    tones[..., 0] -= weight * (TONE_STEP / (2 * np.pi)) * (np.sin(phase) - 0.35 * np.sin(2 * phase))
-
-
-def dark_lines(tones: np.ndarray, unit: float) -> np.ndarray:
-    """How much each pixel, from 0 to 1, lies on a line or on the dark side of an edge."""
+def dark_lines(tones: np.ndarray) -> np.ndarray:
+    """How much each pixel, from 0 to 1, lies on a dark line or on the dark side of an edge."""
     light = np.maximum(tones[..., 0], 0)
-    ridge = (blur(light, 1.7 * unit) - blur(light, 0.6 * unit)) / (light + 40)
-    return np.tanh(np.maximum(26 * ridge - 0.25, 0))
+    ridge = (blur(light, 2.6) - blur(light, 0.9)) / (light + 40)
+    return np.tanh(np.maximum(20 * ridge - 0.15, 0))
 
 
-def roughen(tones: np.ndarray, relief: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    """Push colour about with the marks, by at most `reach` px, so that edges end in strokes."""
+def simplify(tones: np.ndarray, sitter: Portrait) -> np.ndarray:
+    """A photo as an underpainting: flat tones with clean edges, and soft features."""
+    flat = cv2.medianBlur(to_levels(tones), 5)
+    broad = resize(cv2.medianBlur(cv2.medianBlur(halve(flat), 5), 3), tones.shape)
+    # The broader brush is used wherever it would not blunt an edge.
+    flat, broad = from_levels(flat), from_levels(broad)
+    flat = mix(flat, broad, np.exp(blur(energy(flat - broad), 1.5) / -300))
+    return mix(flat, blur(tones, 1), sitter.features**2)
+
+
+def roughen(tones: np.ndarray, marks: np.ndarray, sitter: Portrait) -> np.ndarray:
+    """Push colour about with the marks, sparing the features, so that edges end in strokes."""
+    relief = blur(marks[..., 0].copy(), 2)
     push = cv2.merge([cv2.Sobel(relief, -1, 1, 0), cv2.Sobel(relief, -1, 0, 1)])
-    push = times(np.tanh(push / (2 * push[::3, ::3].std() + 1)), reach)
-    return look_up(tones, plane(tones.shape) + push, cv2.INTER_CUBIC)
+    reach = 1.8 * (1 - sitter.features) ** 2
+    return look_up(tones, plane(tones.shape) + times(np.tanh(push / 12), reach))
+
+
+def stroke_flow(light: np.ndarray) -> list[np.ndarray]:
+    """The cosine and sine of twice the gradient's angle, shortened where lines are not clear."""
+    dx, dy = cv2.Sobel(light, -1, 1, 0, scale=1 / 8), cv2.Sobel(light, -1, 0, 1, scale=1 / 8)
+    cos, sin, power = (blur(part, 2.5) for part in (dx**2 - dy**2, 2 * dx * dy, dx**2 + dy**2))
+    return [cos / (power + 1.5), sin / (power + 1.5)]

@@ -28,6 +28,8 @@ MOST_COARSE_STEPS = 45  # More add nothing that the next level keeps.
 OCTAVE_GAINS = (1.0, 4.0, 12.0, 30.0)
 SMALLEST_LEVEL = 96  # px, as the side of a square of the same area
 
+Pixels = slice | torch.Tensor
+
 
 def transfer(
     contents: np.ndarray,
@@ -36,6 +38,7 @@ def transfer(
     second_styles: Sequence[np.ndarray] | np.ndarray | None = None,
     blend: float = 0.5,
     likeness: np.ndarray | None = None,
+    regions: Sequence[np.ndarray] | None = None,
     steps: int = STEPS,
     content_weight: float = CONTENT_WEIGHT,
     vgg: VGG | None = None,
@@ -49,9 +52,11 @@ def transfer(
             through the network together, which is faster on a GPU.
         second_styles, blend: N more, and their share in the Gram matrices that are aimed at.
         likeness: `(N, H, W)` in 0..1: where the contents' own drawing is to be kept, as on eyes.
+        regions: uint8 labels, at any size, of the contents, the styles and any second styles. Each
+            region then takes the texture of its own kind (Gatys et al. 2017), or else of region 0.
         steps: how many are taken at full size; coarser levels come before them.
         vgg: by default `load_vgg(half=True)`.
-        progress: called after each step with the share of the work done. Raise in it to cancel.
+        progress: called after each convolution with the share of the work done. Raise in it to cancel.
         watch: called after each step with the results so far, at that level's size.
 
     Returns:
@@ -71,19 +76,19 @@ def transfer(
 
     levels = _levels(contents.shape[1], contents.shape[2], steps)
     work, done = sum(math.prod(size) * count for size, count in levels), 0
+    pulse = (lambda: progress(done / work)) if progress else None
     images = _resize(photos, levels[0][0])
     for size, count in levels:
         target = _resize(photos, size)
-        loss = Loss(
-            vgg, target, mixture, content_weight, None if masks is None else _resize(masks, size)
-        )
+        mask = None if masks is None else _resize(masks, size)
+        loss = Loss(vgg, target, mixture, content_weight, mask, regions, pulse)
         detail = target - _resize(_resize(target, images.shape[2:]), size)
         start = _resize(images, size) + detail / 2
         search = minimise(loss, start, first_step=0.02, preconditioner=_Preconditioner())
         for images in islice(search, count):
             done += math.prod(size)
-            if progress:
-                progress(done / work)
+            if pulse:
+                pulse()
             if watch:
                 watch(_pixels(images))
     return _pixels(images)
@@ -100,6 +105,7 @@ class Loss:
     `content_weight |F - P|² / |P|²` at one layer, plus `|G - A|² / |A|²` at five, plus a penalty
     on values outside 0..1. The paper divides by constants; relative terms let one weight serve
     every style. Where a `likeness` mask asks for it, changes to the photo's fine detail cost too.
+    With `regions`, each has Gram matrices of its own, which count by its area.
     """
 
     def __init__(
@@ -109,38 +115,50 @@ class Loss:
         mixture: Sequence[tuple[float, Sequence[torch.Tensor]]],
         content_weight: float = CONTENT_WEIGHT,
         likeness: torch.Tensor | None = None,
+        regions: Sequence[np.ndarray] | None = None,
+        pulse: Callable[[], None] | None = None,
     ) -> None:
-        self.vgg, self.photos = vgg, photos
+        self.vgg, self.photos, self.pulse = vgg, photos, pulse
         self.likeness = None if likeness is None else LIKENESS_WEIGHT * likeness**2
-        self.content = vgg.features(photos, [CONTENT_LAYER])[CONTENT_LAYER].float()
+        features = vgg.features(photos, [*STYLE_LAYERS, CONTENT_LAYER], pulse)
+        self.content = features[CONTENT_LAYER].float()
         self.content_weight = content_weight / _energy(self.content).clamp(min=1e-6)
+        own, *theirs = regions or [None] * (1 + len(mixture))
         area = math.prod(photos.shape[2:])
-        parts = [(share, _style_grams(vgg, styles, area)) for share, styles in mixture]
-        self.grams = {
-            layer: torch.stack([share * grams[layer] for share, grams in parts]).sum(0)
-            for layer in STYLE_LAYERS
-        }
-        self.weights = {
-            layer: STYLE_WEIGHTS[layer] / _energy(aim).clamp(min=1e-6)
-            for layer, aim in self.grams.items()
-        }
+        styles = [
+            (share, _style_grams(vgg, batches, area, labels, pulse))
+            for (share, batches), labels in zip(mixture, theirs, strict=True)
+        ]
+        # For each layer and region: its pixels, the Gram matrices that it aims at, and their weight.
+        self.aims: dict[str, list[tuple[Pixels, torch.Tensor, torch.Tensor]]] = {}
+        for layer, weight in STYLE_WEIGHTS.items():
+            self.aims[layer], flat = [], _flat(features[layer])
+            for region, pixels in _split(own, features[layer]).items():
+                aim = torch.stack(
+                    [share * _nearest(grams[layer], region) for share, grams in styles]
+                ).sum(0)
+                part = flat[:, pixels].shape[1] / flat.shape[1]
+                self.aims[layer].append((pixels, aim, weight * part / _energy(aim).clamp(min=1e-6)))
 
     def __call__(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         images = images.detach().requires_grad_()
         with torch.enable_grad():
-            features = self.vgg.features(images, [*STYLE_LAYERS, CONTENT_LAYER])
+            features = self.vgg.features(images, [*STYLE_LAYERS, CONTENT_LAYER], self.pulse)
         # The gradients at the features are written out: autograd would take twice the products.
         with torch.no_grad():
             error = features[CONTENT_LAYER] - self.content
             loss = self.content_weight * _energy(error)
             slopes = {CONTENT_LAYER: error * (2 * self.content_weight.view(-1, 1, 1, 1))}
-            for layer, aim in self.grams.items():
-                values = features[layer].permute(0, 2, 3, 1)
-                flat = values.flatten(1, 2)
-                error = gram(features[layer]) - aim
-                loss += self.weights[layer] * _energy(error)
-                error *= self.weights[layer].view(-1, 1, 1) * (4 / flat.shape[1])
-                slopes[layer] = (flat @ error.to(flat.dtype)).view(values.shape).permute(0, 3, 1, 2)
+            for layer, aims in self.aims.items():
+                values = _flat(features[layer])
+                slope = torch.empty_like(values)
+                for pixels, aim, weights in aims:
+                    flat = values[:, pixels]
+                    error = _gram(flat) - aim
+                    loss += weights * _energy(error)
+                    error *= weights.view(-1, 1, 1) * (4 / flat.shape[1])
+                    slope[:, pixels] = flat @ error.to(flat.dtype)
+                slopes[layer] = slope.mT.unflatten(2, features[layer].shape[2:])
             excess, weight = images - images.clamp(0, 1), RANGE_WEIGHT / images[0].numel()
         (gradient,) = torch.autograd.grad(
             list(features.values()), images, [slopes[name].to(self.vgg.dtype) for name in features]
@@ -170,13 +188,46 @@ def _upload(vgg: VGG, styles: Sequence[np.ndarray] | np.ndarray) -> list[torch.T
     return [vgg.tensor(style) for style in styles]
 
 
-def _style_grams(vgg: VGG, batches: Sequence[torch.Tensor], area: int) -> dict[str, torch.Tensor]:
-    grams: dict[str, list[torch.Tensor]] = {layer: [] for layer in STYLE_LAYERS}
+def _style_grams(
+    vgg: VGG,
+    batches: Sequence[torch.Tensor],
+    area: int,
+    labels: np.ndarray | None,
+    pulse: Callable[[], None] | None,
+) -> dict[str, dict[int, torch.Tensor]]:
+    """The styles' Gram matrices, by layer and region."""
+    grams: dict[str, dict[int, list[torch.Tensor]]] = {layer: {} for layer in STYLE_LAYERS}
     for batch in batches:
         resized = _resize(batch, scaled(batch.shape[2:], math.sqrt(area / batch[0, 0].numel())))
-        for layer, features in vgg.features(resized, STYLE_LAYERS).items():
-            grams[layer].append(gram(features))
-    return {layer: torch.cat(matrices) for layer, matrices in grams.items()}
+        for layer, features in vgg.features(resized, STYLE_LAYERS, pulse).items():
+            for region, pixels in _split(labels, features).items():
+                grams[layer].setdefault(region, []).append(_gram(_flat(features)[:, pixels]))
+    return {
+        layer: {region: torch.cat(each) for region, each in found.items()}
+        for layer, found in grams.items()
+    }
+
+
+def _split(labels: np.ndarray | None, features: torch.Tensor) -> dict[int, Pixels]:
+    """Which of a layer's pixels lie in each region."""
+    if labels is None:
+        return {0: slice(None)}
+    grid = torch.tensor(labels, device=features.device)[None, None]
+    flat = functional.interpolate(grid, features.shape[2:], mode="nearest-exact").flatten()
+    return {region: (flat == region).nonzero()[:, 0] for region in flat.unique().tolist()}
+
+
+def _nearest(grams: dict[int, torch.Tensor], region: int) -> torch.Tensor:
+    return grams.get(region, grams[min(grams)])
+
+
+def _flat(features: torch.Tensor) -> torch.Tensor:
+    """`(N, C, h, w)` features as `(N, h * w, C)`, which is how they lie in memory."""
+    return features.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def _gram(flat: torch.Tensor) -> torch.Tensor:
+    return gram(flat.mT[..., None])
 
 
 def _levels(height: int, width: int, steps: int) -> list[tuple[tuple[int, ...], int]]:

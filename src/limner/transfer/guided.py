@@ -1,174 +1,164 @@
-"""Texture transfer guided by landmarks, without a network.
+"""Painting by patches, without a network of its own.
 
-The photo is given the painting's palette and simplified, as an underpainting. Pieces of the
-painting are then matched to it, eyes to eyes and skin to skin, and their brushwork is laid over it.
+Photo and painting are brought to the same colours. The photo is then covered with patches of the
+painting, eyes from eyes and hair from hair. Last, the patchwork is pulled back towards the photo
+wherever it has strayed further than a likeness allows.
 """
-
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from limner.geometry.resizing import fitted, resize, scaled, side
-from limner.transfer import brushwork
-from limner.transfer.palette import recolour
-from limner.transfer.patches import Guides, Patchwork, match, stroke_flow
-from limner.transfer.portrait import Portrait, face_size, frame_painting
-from limner.transfer.regions import CLOTHES, SKIN
-from limner.transfer.tones import blur, plane, times, to_pixels, weighted_mean
+from limner.detection import regions
+from limner.geometry.resizing import fitted, scaled, side
+from limner.transfer import brushwork, patches
+from limner.transfer.features import draw_features, trust
+from limner.transfer.guides import atlas, source_guides, target_guides
+from limner.transfer.palette import Sitting
+from limner.transfer.portrait import (
+    BACKGROUND,
+    SKIN,
+    Picture,
+    Portrait,
+    face_size,
+    face_window,
+    frame_painting,
+)
+from limner.transfer.stages import Progress, part_of
+from limner.transfer.tones import (
+    blur,
+    energy,
+    from_levels,
+    mix,
+    times,
+    to_levels,
+    to_pixels,
+    weighted_mean,
+)
 
-# Each stage has its own size, given as the side of a square of the same area.
-GUIDE_SIDE = 176
-UNDERPAINTING_SIDE = 512
-MOST_GROWTH = 3.5  # of the painting: beyond it, strokes are a blur
-# The strength of the marks: feathered seams weaken them. A landscape's are too bold for skin.
-MARKS, SKIN_MARKS = 1.35, {True: 1.15, False: 0.7}
-# How much a mismatch counts, in levels of brightness.
-COLOUR_WEIGHTS = np.array([1, 1.5, 1.5], np.float32)
-REGION_WEIGHTS = np.array([30, 12, 18, 22], np.float32)
-PLACE_WEIGHT, FEATURE_WEIGHT, LIP_WEIGHT = 60, 70, 40
+# Patches are matched where a face is about this long, in a picture of about these sides.
+WORKING_FACE, WORKING_SIDES = 200, (448, 900)
+MOST_GROWTH = 2.5  # of the painting: beyond it, strokes are a blur
+
+# For each region: how many levels its brightness and its hue may stray from the photo's; and the
+# strength of the painter's marks, and of the photo's own finest lines.
+FREEDOM = {
+    regions.BACKGROUND: (28, 30, 1.15, 0),
+    regions.SKIN: (13, 9, 1.1, 0.1),
+    regions.HAIR: (20, 9, 1.2, 0.15),
+    regions.HAT: (16, 10, 1.1, 0.15),
+    regions.CLOTHES: (18, 11, 1.1, 0.15),
+    regions.BROWS: (16, 6, 1.1, 0.1),
+    regions.EYES: (22, 3, 1.0, 0.2),
+    regions.LIPS: (12, 18, 0.7, 0.3),
+    regions.MOUTH: (4, 3, 0.4, 0.4),
+    regions.GLASSES: (7, 6, 0.7, 0.7),
+}
+CAREFUL = np.array([4, 3, 0.4, 0.8], np.float32)
 
 
 def paint(
-    photo: np.ndarray,
-    faces: Sequence[np.ndarray],
-    painting: np.ndarray,
-    painted_faces: Sequence[np.ndarray],
+    photo: Picture,
+    painting: Picture,
     *,
     keep_colours: bool = False,
     seed: int = 0,
+    progress: Progress,
 ) -> np.ndarray:
-    """Repaint an RGB photo of about 0.1 to 4 megapixels in the manner of a painting.
-
-    Args:
-        faces, painted_faces: the `(68, 2)` points of each image's faces, largest first, if any.
-        keep_colours: take the brushwork alone.
-    """
-    shape = photo.shape[:2]
-    length = face_size(faces[0]) if faces else np.inf
-    # Small faces need a finer underpainting, and a finer brush.
-    under_side = min(max(110 * side(shape) / length, UNDERPAINTING_SIDE), 2 * UNDERPAINTING_SIDE)
-    shrink = min(under_side / side(shape), 1)
-    guide_shape = fitted(shape, GUIDE_SIDE)
-    zoom = max(shape) / max(guide_shape)
-    unit = max(shrink * min(0.7 * zoom, length / 110), 0.7)
-
-    painting, painted_faces, growth = frame_painting(
-        painting, painted_faces, shape, faces, most_growth=MOST_GROWTH
+    """Repaint a photo of up to a few megapixels in the manner of a painting; RGB."""
+    shape = _working_shape(photo)
+    part, growth = frame_painting(painting, photo.resized(shape), most_growth=MOST_GROWTH)
+    progress(0.05)
+    sitting = Sitting.of(
+        photo, shape, part, _whole_cells(scaled(part.pixels.shape, growth)), keep_colours
     )
-    sitter = Portrait.of(photo, faces, scaled(shape, shrink))
-    work = Portrait.of(painting, painted_faces, scaled(painting.shape, min(growth * shrink, 1)))
-    recoloured = recolour(sitter, work)
-    source_shape = scaled(painting.shape, growth / zoom)
-    flow = stroke_flow(resize(sitter.tones[..., 0], guide_shape))
-    patchwork = _match(sitter, recoloured, flow, work, source_shape, np.random.default_rng(seed))
+    sitter, work, aim = sitting.sitter, sitting.work, sitting.aim
+    progress(0.15)
+    flat, marks, misfits = brushwork.lift(work)
+    ground = sitting.recolour(flat)
+    # Marks that are lifted off pale paint would be garish on dark.
+    marks = times(marks, np.sqrt(((ground[..., 0] + 20) / (flat[..., 0] + 20)).clip(0.4, 1.2)))
+    under = brushwork.simplify(aim, sitter)
+    progress(0.25)
 
-    pixels = resize(painting, scaled(painting.shape, min(growth, 1)))
-    ground, marks = brushwork.lift(pixels, work, 7 * zoom / max(growth, 1))
-    marks = _with_mirror(resize(marks, scaled(source_shape, zoom), sharp=True))
-    marks = patchwork.render(marks, shape, zoom) - 128
+    source = source_guides(work, ground, marks, misfits)
+    target, weights = target_guides(sitter, under, bool(work.faces))
+    corners = patches.match(
+        target, source, weights, np.random.default_rng(seed), part_of(progress, 0.3, 0.85)
+    )
+    ground = from_levels(patches.vote(corners, atlas(to_levels(ground)), reach=3))
+    laid = patches.vote(corners, atlas(to_levels(marks, (128, 128, 128)))) - 128
 
-    under = sitter.tones
+    stray, stray_hue, strength, own_lines = cv2.split(_freedom(sitter, work))
+    tones = _rein_in(ground, brushwork.roughen(under, laid, sitter), stray, stray_hue)
+    tones += times(laid, strength * brushwork.as_bold(laid, sitter, marks, work))
+    tones += times(aim - under, own_lines)
+    draw_features(tones, sitter, work)
+    tones = _outline(tones, sitting)
     if keep_colours:
-        marks[..., 1:] = 0
+        tones[..., 1:] = under[..., 1:]
     else:
-        under = recoloured + _stray_colour(
-            patchwork, recoloured, sitter, ground, work, source_shape
-        )
-    under = brushwork.simplify(under, flow, sitter.features, unit)
-    under = _outline(under, sitter, work, unit, unit / max(growth * shrink, 1))
-    return to_pixels(_lay_on(marks, under, sitter, unit, SKIN_MARKS[bool(work.faces)]))
+        _warm_skin(tones, sitter)
+    progress(0.95)
+    return to_pixels(tones)
 
 
-def _match(
-    sitter: Portrait,
-    recoloured: np.ndarray,
-    flow: np.ndarray,
-    work: Portrait,
-    source_shape: tuple[int, int],
-    rng: np.random.Generator,
-) -> Patchwork:
-    """Match pieces of the painting, and of its mirror image, to the recoloured photo."""
-    by_region = bool(sitter.faces and work.faces)
-    colour = resize(recoloured, flow.shape) * COLOUR_WEIGHTS
-    target = Guides(colour, _labels(sitter, flow.shape, by_region), _circling(flow, sitter))
-    colour = _with_mirror(resize(work.tones, source_shape) * COLOUR_WEIGHTS)
-    labels = [_with_mirror(label) for label in _labels(work, source_shape, by_region)]
-    odds = 1 + 2 * by_region * _with_mirror(resize(work.regions[..., SKIN], source_shape))
-    return match(target, Guides(colour, labels, stroke_flow(colour[..., 0])), odds, rng)
+def _working_shape(photo: Picture) -> tuple[int, ...]:
+    whole = side(photo.pixels.shape)
+    wanted = whole * WORKING_FACE / face_size(photo.faces[0]) if photo.faces else 640
+    return _whole_cells(fitted(photo.pixels.shape, min(np.clip(wanted, *WORKING_SIDES), whole)))
 
 
-def _labels(portrait: Portrait, shape: tuple[int, ...], by_region: bool) -> list[np.ndarray]:
-    across, down, lips = np.zeros((3, *portrait.features.shape), np.float32)
-    for face in portrait.faces:
-        # Left and right are alike, so either cheek serves for both.
-        across[face.window] += PLACE_WEIGHT * face.face * np.abs(face.places[..., 0] - 0.5)
-        down[face.window] += PLACE_WEIGHT * face.face * (face.places[..., 1] - 0.5)
-        lips[face.window] += LIP_WEIGHT * face.lips
-    features = FEATURE_WEIGHT * portrait.features * portrait.features**2
-    labels = [resize(cv2.merge([across, down, lips, features]), shape)]
-    return [*labels, resize(portrait.regions, shape) * REGION_WEIGHTS] if by_region else labels
-
-
-def _circling(flow: np.ndarray, sitter: Portrait) -> np.ndarray:
-    """The flow, but where the photo has no lines to follow, strokes go round the head."""
-    if not sitter.faces:
-        return flow
-    face = sitter.faces[0]
-    centre = face.points.mean(axis=0) + [part.start for part in face.window[::-1]]
-    x, y = cv2.split(plane(flow.shape) - np.float32(centre * len(flow) / len(sitter.tones)))
-    cos, sin, roughness = cv2.split(flow)
-    free = (1 - np.hypot(cos, sin)) * (1 - resize(sitter.regions[..., CLOTHES], flow.shape))
-    weight = 0.6 * free / (x**2 + y**2 + 1)
-    return cv2.merge([cos + weight * (x**2 - y**2), sin + weight * 2 * x * y, roughness])
-
-
-def _stray_colour(
-    patchwork: Patchwork,
-    recoloured: np.ndarray,
-    sitter: Portrait,
-    ground: np.ndarray,
-    work: Portrait,
-    source_shape: tuple[int, int],
-) -> np.ndarray:
-    """The little of their own colour that the pieces bring with them, as a brush does."""
-    colour, features = (
-        patchwork.sample(_with_mirror(resize(image, source_shape)))
-        for image in (ground, work.features)
+def _whole_cells(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The nearest shape that can be halved for every level of the synthesis."""
+    least = patches.PATCH * patches.MULTIPLE // patches.STRIDE
+    return tuple(
+        max(round(length / patches.MULTIPLE) * patches.MULTIPLE, least) for length in shape
     )
-    stray = times(colour - resize(recoloured, colour.shape), (1 - features) ** 2)
-    stray = resize(20 * np.tanh(blur(stray, 1.8) / 24), recoloured.shape)
-    skin, free = sitter.regions[..., SKIN], 1 - sitter.features
-    hue = (1 - 0.3 * skin) * free
-    return times(stray, (0.8 - 0.5 * skin) * free, hue, hue)
 
 
-def _lay_on(
-    marks: np.ndarray, under: np.ndarray, sitter: Portrait, unit: float, on_skin: float
+def _freedom(sitter: Portrait, work: Portrait) -> np.ndarray:
+    """`FREEDOM` at each pixel, `(H, W, 4)`; a face that the painted one cannot stand for has less."""
+    table = np.array([FREEDOM[region] for region in range(len(FREEDOM))], np.float32)
+    freedom = table.take(sitter.labels, axis=0)
+    for points in sitter.faces:
+        if (doubt := 1 - trust(points, work)) and (
+            window := face_window(freedom.shape, points, 0.8)
+        ):
+            care = doubt * np.maximum(
+                sitter.features[window], 0.4 * sitter.groups[window][..., SKIN]
+            )
+            freedom[window] += times(CAREFUL - freedom[window], care)
+    return blur(freedom, 1.2)
+
+
+def _rein_in(
+    ground: np.ndarray, under: np.ndarray, stray: np.ndarray, stray_hue: np.ndarray
 ) -> np.ndarray:
-    """The underpainting, enlarged, with the marks worked into it and laid over it."""
-    skin, free = sitter.regions[..., SKIN].copy(), 1 - sitter.features**2
-    small = resize(marks, skin.shape)
-    relief = brushwork.relief_of(small, unit)
-    brushwork.break_shading(under, relief, free * (1 - 0.3 * skin))
-    under = brushwork.roughen(under, relief, 1.5 * unit * free * (1 - 0.6 * skin))
-    # Any marks on the eyes would read as dirt, and broad ones on skin as blemishes.
-    strength = (0.25 + 0.75 * free) * (MARKS + (on_skin - MARKS) * skin)
-    under -= times(blur(small, 1.7 * unit), (0.8 - 0.4 * free) * skin * strength)
-    return resize(under, marks.shape, sharp=True) + times(marks, resize(strength, marks.shape))
+    """The patchwork, kept within reach of the underpainting, and more closely over broad areas."""
+    reach = cv2.merge([stray, stray_hue, stray_hue])
+    gap = reach * np.tanh((ground - under) / reach)
+    broad = blur(gap, 7)
+    reach *= np.float32(0.55)
+    return under + gap - broad + reach * np.tanh(broad / reach)
 
 
-def _outline(
-    under: np.ndarray, sitter: Portrait, work: Portrait, unit: float, work_unit: float
-) -> np.ndarray:
-    """Darken the photo's lines, the more so the more the painter draws with lines."""
-    lines = brushwork.dark_lines(under, unit)
-    drawn = weighted_mean(brushwork.dark_lines(work.tones, work_unit), work.features + 1e-3)
-    skin = sitter.regions[..., SKIN]
-    # Lines on bare skin are wrinkles.
-    lines *= np.clip(1.6 * drawn, 0.1, 0.42) * (1 - 0.6 * skin**2 * (1 - sitter.features) ** 2)
-    return times(under, 1 - lines, 1 - lines / 2, 1 - lines / 2)
+def _outline(tones: np.ndarray, sitting: Sitting) -> np.ndarray:
+    """Draw the sitter's features, the more firmly the more the painter draws with lines."""
+    sitter, work = sitting.sitter, sitting.work
+    drawn, where = brushwork.dark_lines(work.tones), sitter.mask(regions.GLASSES, softness=2) * 0.45
+    for ours, theirs in ((sitter.features, work.features), (_borders(sitter), _borders(work))):
+        firmness = np.clip(1.8 * weighted_mean(drawn, theirs + 1e-3), 0.15, 0.5)
+        where = np.maximum(where, float(firmness) * np.maximum(ours, 0.2))
+    lines = brushwork.dark_lines(sitting.aim) * (1 - brushwork.dark_lines(tones)) * where
+    return times(tones, 1 - lines, 1 - lines / 2, 1 - lines / 2)
 
 
-def _with_mirror(image: np.ndarray) -> np.ndarray:
-    return cv2.hconcat([image, cv2.flip(image, 1)])
+def _borders(portrait: Portrait) -> np.ndarray:
+    return np.minimum(3 * (1 - energy(blur(portrait.groups, 3.5))), 1)
+
+
+def _warm_skin(tones: np.ndarray, sitter: Portrait) -> None:
+    """Redden skin in place wherever it has turned green or blue; single strokes may be either."""
+    blue, red = (blur(tones[..., channel].copy(), 3) for channel in (1, 2))
+    skin = sitter.groups[..., SKIN] * (1 - sitter.mask(regions.EYES, regions.MOUTH))
+    tones[..., 2] += np.maximum(0.9 * np.abs(blue) - red, 0) * skin

@@ -1,196 +1,224 @@
-"""Guided patch synthesis: covering a picture with pieces of a painting that suit each place.
+"""Guided patch synthesis: covering a picture with the patches of a painting that suit each place.
 
-As in StyleBlit (Sýkora et al. 2019), whole pieces are copied, large ones first, and nothing is
-optimised, so strokes stay as they were painted. Places are complex numbers, x + iy.
+It follows Fišer et al. (2017): PatchMatch and voting in turn, from coarse to fine, with a cost for
+using a patch again. It departs from them for speed. Patches are 8 px wide and lie at every second
+pixel, a *node*; and guides that vary slowly are compared at a patch's centre alone.
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import cv2
 import numpy as np
 
-from limner.geometry.resizing import resize
-from limner.geometry.warp import look_up
-from limner.transfer.tones import blur, energy, plane, times
+from limner.compiled import compiled
+from limner.geometry.crop import halve
+from limner.transfer.stages import Progress
 
-CELLS = (36, 36, 24, 24, 16)  # The side of the pieces in each coat, in the guides' pixels.
-FEATHER = 2  # The width of the seams between them.
-CANDIDATES = 2500
-SHORTLIST = 8  # Any of the best few will do: always taking the best would repeat it.
-TAPS = 4  # A piece is described by this many samples a side.
-TURN_SPREAD = 0.7  # radians
-OWN_SHADE = 0.35  # How much a piece's mean colour counts, beside the pattern in it.
-OVERPAINT = 0.55  # A later piece shows where its error is under this share of the earlier one's.
-# Costs, in squared levels of brightness summed over a piece's samples.
-FLOW_COST, TURN_COST, EDGE_COST, SMOOTH_COST = 3600, 500, 9000, 350
+PATCH, STRIDE = 8, 2
+RIM = (PATCH - STRIDE) // 2  # from a patch's edge to its node's own pixels
+# For each level, the finest first: rounds of matching and voting, and random tries in a round.
+ROUNDS, TRIES = (2, 3, 4, 5), (2, 4, 6, 12)
+MULTIPLE = STRIDE << len(ROUNDS) - 1  # of which every image's height and width must be one
+CHANNELS, GUIDES = 4, 16
+# Costs are in squared levels, as a mean over a patch's pixels.
+REUSE_COST = 5.0
+# For each neighbour that a patch does not carry on from, by level: whole strokes are kept.
+BREAK_COSTS = (60.0, 60.0, 45.0, 20.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Guides:
-    """What pieces are matched by. All are float32 images of one size.
+class Guided:
+    """A picture as patches are matched by it.
 
     Attributes:
-        colour: tones.
-        labels: images of up to four channels, scaled to count like tones.
-        flow: `(H, W, 3)`, as `stroke_flow` gives it.
+        image: `(H, W, 4)` uint8: three channels of paint, and the light that guides them. All four
+            are compared over the whole patch. A target's paint is only where synthesis starts.
+        guides: `(H / 2, W / 2, 16)` uint8, which are compared at the patch's centre.
     """
 
-    colour: np.ndarray
-    labels: list[np.ndarray]
-    flow: np.ndarray
+    image: np.ndarray
+    guides: np.ndarray
 
-    def describe(self, centres: np.ndarray, turns: np.ndarray, cell: int) -> np.ndarray:
-        """One row of samples for each turned square."""
-        taps = (_complex(plane((TAPS, TAPS))).ravel() - (TAPS - 1) / 2 * (1 + 1j)) / TAPS
-        places = centres[:, None] + turns[:, None] * (1.1 * cell * taps)
-        parts = [_read(blur(guide, cell / 7), places) for guide in (self.colour, *self.labels)]
-        parts[0] -= (1 - OWN_SHADE) * parts[0].mean(axis=1, keepdims=True)
-        return np.hstack([part.reshape(len(places), -1) for part in parts])
-
-    def flow_at(self, centres: np.ndarray, cell: int) -> np.ndarray:
-        """The `(N, 3)` mean flow in squares."""
-        return _read(blur(self.flow, cell / 5), centres[:, None])[:, 0]
+    def halved(self) -> "Guided":
+        """The next coarser level."""
+        return Guided(halve(self.image), halve(self.guides))
 
 
-@dataclass(frozen=True, eq=False)
-class Patchwork:
-    """Each pixel z of the guides shows the place `turn * z + shift` of the painting."""
-
-    turns: np.ndarray
-    shifts: np.ndarray
-
-    def sample(self, image: np.ndarray) -> np.ndarray:
-        """The patchwork of an image that is the size of the painting's guides."""
-        return _read(image, self.turns * _complex(plane(self.turns.shape)) + self.shifts)
-
-    def render(self, image: np.ndarray, shape: tuple[int, ...], zoom: float) -> np.ndarray:
-        """The float32 patchwork of an image `zoom` times that size, with feathered seams."""
-        middle = (zoom - 1) / 2 * (1 + 1j)
-        shifts = self.shifts * zoom + middle - self.turns * middle
-        pixels, total = _complex(plane(shape)), np.zeros((*shape[:2], 3), np.float32)
-        # Each pixel is a bilinear mixture of what the four pieces round it would put there.
-        neighbours = map(_neighbours, shape[:2], self.turns.shape)
-        for (rows, down), (columns, across) in product(*neighbours):
-            turn, shift = (field.take(columns, 1).take(rows, 0) for field in (self.turns, shifts))
-            piece = _read(image, turn * pixels + shift).astype(np.float32)
-            total += times(piece, np.outer(down, across))
-        return total
-
-
-def stroke_flow(light: np.ndarray) -> np.ndarray:
-    """The structure tensor of brightness, as `(H, W, 3)`.
-
-    The first two channels point along twice the angle of the gradient, and have length 1 where
-    lines are clear and parallel. The third is how rough the image is there; 1 is usual.
-    """
-    light = blur(np.ascontiguousarray(light), 0.6)
-    dx, dy = cv2.Sobel(light, -1, 1, 0, scale=1 / 8), cv2.Sobel(light, -1, 0, 1, scale=1 / 8)
-    cos, sin, power = (blur(part, 2.2) for part in (dx**2 - dy**2, 2 * dx * dy, dx**2 + dy**2))
-    roughness = np.sqrt(power / (np.median(power[::2, ::2]) + 0.1))
-    return cv2.merge([cos / (power + 5), sin / (power + 5), roughness])
-
-
-def match(target: Guides, source: Guides, odds: np.ndarray, rng: np.random.Generator) -> Patchwork:
-    """Cover the target with pieces of the source, which are tried in proportion to `odds`.
-
-    The source is two images side by side: a painting, and its mirror image.
-    """
-    shape = target.colour.shape[:2]
-    pixels = _complex(plane(shape))
-    turns, shifts = np.ones(shape, np.complex64), np.zeros(shape, np.complex64)
-    least = np.full(shape, np.inf, np.float32)
-    totals = np.cumsum(odds, dtype=float)
-    for cell in CELLS:
-        centres, owners = _ragged_cells(pixels, cell, rng)
-        drawn = np.searchsorted(totals, rng.random(CANDIDATES) * totals[-1])
-        rows, columns = np.unravel_index(drawn, odds.shape)
-        spots, angles = columns + 1j * rows, np.exp(1j * rng.normal(0, TURN_SPREAD, CANDIDATES))
-        chosen = _choose(_costs(target, source, centres, spots, angles, cell), rng)
-        coat = Patchwork(
-            angles[chosen].astype(np.complex64)[owners],
-            (spots[chosen] - angles[chosen] * centres).astype(np.complex64)[owners],
-        )
-        error = _error(coat, target, source)
-        better = error + 700 / cell < OVERPAINT * least
-        for kept, new in ((least, error), (turns, coat.turns), (shifts, coat.shifts)):
-            np.copyto(kept, new, where=better)
-    return Patchwork(turns, shifts)
-
-
-def _ragged_cells(
-    pixels: np.ndarray, cell: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """A grid that starts anywhere and has wavy lines: its cells' centres, and each pixel's cell."""
-    rows, columns = (length // cell + 2 for length in pixels.shape)
-    start = complex(*rng.random(2))
-    waves = resize(rng.normal(0, 0.09, (2 * rows, 2 * columns, 2)).astype("f4"), pixels.shape)
-    places = pixels / cell + _complex(waves) + start
-    row, column = places.imag.clip(0, rows - 1), places.real.clip(0, columns - 1)
-    centres = (_complex(plane((rows, columns))).ravel() + (0.5 + 0.5j) - start) * cell
-    return centres, row.astype(int) * columns + column.astype(int)
-
-
-def _costs(
-    target: Guides,
-    source: Guides,
-    centres: np.ndarray,
-    spots: np.ndarray,
-    turns: np.ndarray,
-    cell: int,
+def match(
+    target: Guided,
+    source: Guided,
+    weights: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    effort: int = 1,
 ) -> np.ndarray:
-    """How ill each candidate suits each cell, but for a constant in each cell's row."""
-    wanted = target.describe(centres, np.ones(len(centres)), cell)
-    offered = source.describe(spots, turns, cell)
-    flow = source.flow_at(spots, cell)
-    strokes = _pairs(_complex(flow[:, :2]) * turns.conj() ** 2)
-    height, width = source.colour.shape[:2]
-    across = spots.real % (width / 2)
-    room = np.minimum.reduce([across, spots.imag, width / 2 - across, height - spots.imag])
-    own = (
-        (offered**2).sum(axis=1)
-        + TURN_COST * (1 - turns.real)
-        + EDGE_COST * np.maximum(1 - 1.5 * room / cell, 0)
-        # A photo is smoother than paint, so the closest pieces would be the dullest.
-        - SMOOTH_COST * np.minimum(flow[:, 2], 1.3)
+    """For each node of the target, the `(x, y)` of the top left corner of its patch in the source.
+
+    Args:
+        weights: `(H / 2, W / 2, 16)` float32: what each guide's squared difference costs at each
+            node. The last channel is instead the share of the cost of reuse that applies there.
+        effort: how many times the usual number of rounds.
+    """
+    levels = [(target, source, weights)]
+    for _ in ROUNDS[1:]:
+        target, source, weights = target.halved(), source.halved(), halve(weights)
+        levels.append((target, source, weights))
+    corners = rng.integers(
+        0, np.array(source.image.shape[1::-1]) - PATCH + 1, (*weights.shape[:2], 2)
     )
-    wanted = np.hstack([wanted, FLOW_COST * target.flow_at(centres, cell)[:, :2]])
-    return wanted @ (-2 * np.hstack([offered, strokes]).T) + own.astype(np.float32)
+    corners, done = corners.astype(np.int32), 0.0
+    work = effort * sum(rounds / 4**level for level, rounds in enumerate(ROUNDS))
+    for level, (target, source, weights) in reversed(list(enumerate(levels))):
+        image = target.image.copy()
+        coarsest = level == len(levels) - 1
+        if not coarsest:
+            corners = _doubled(corners, source.image.shape)
+        for turn in range(effort * ROUNDS[level]):
+            if turn or not coarsest:
+                voted = cv2.convertScaleAbs(vote(corners, source.image, reach=3))
+                cv2.mixChannels([voted], [image], [0, 0, 1, 1, 2, 2])
+            padded = cv2.copyMakeBorder(image, RIM, RIM, RIM, RIM, cv2.BORDER_REFLECT)
+            plan = TRIES[level], BREAK_COSTS[level], level == 0, turn % 2, rng.integers(1, 2**31)
+            images = padded, target.guides, weights, source.image, source.guides
+            _improve(corners, *images, *plan, PATCH * CHANNELS, GUIDES - 1)
+            done += 1 / 4**level
+            progress(done / work)
+    return corners
 
 
-def _choose(costs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    cells, shortlist = np.arange(len(costs)), []
-    for _ in range(SHORTLIST):
-        shortlist.append(costs.argmin(axis=1))
-        costs[cells, shortlist[-1]] = np.inf
-    return np.array(shortlist)[rng.integers(SHORTLIST, size=len(cells)), cells]
+def vote(corners: np.ndarray, image: np.ndarray, *, reach: int = 2, zoom: int = 1) -> np.ndarray:
+    """The float32 patchwork of an `(H, W, C)` uint8 image that is `zoom` times the source's size.
+
+    Each pixel is a mixture of what the `reach` by `reach` nodes round it would put there.
+    """
+    width, step = reach * STRIDE * zoom, STRIDE * zoom
+    bell = np.sin(np.pi * (np.arange(width, dtype=np.float32) + 0.5) / width) ** 2 * (2 / reach)
+    window = np.outer(bell, bell.repeat(image.shape[2]))
+    # The nodes are repeated outwards, so that the weights sum to 1 at the edge too.
+    spare = (width - step) // 2
+    total = _lay(np.pad(corners, ((1, 1), (1, 1), (0, 0)), "edge"), image, window, zoom, spare)
+    start = step + spare
+    height, length = (count * step for count in corners.shape[:2])
+    return total[start : start + height, start : start + length]
 
 
-def _error(coat: Patchwork, target: Guides, source: Guides) -> np.ndarray:
-    gap = coat.sample(source.colour) - target.colour
-    error = energy(blur(gap, 2.2) - (1 - OWN_SHADE) * blur(gap, 8))
-    for wanted, offered in zip(target.labels, source.labels, strict=True):
-        error += energy(coat.sample(offered) - wanted)
-    return blur(error, 4)
+def _doubled(corners: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The same matches at the next finer level, whose source has this shape."""
+    finer = (2 * corners + RIM).repeat(2, axis=0).repeat(2, axis=1)
+    finer[:, 1::2, 0] += STRIDE
+    finer[1::2, :, 1] += STRIDE
+    return np.minimum(finer, np.array(shape[1::-1], np.int32) - PATCH)
 
 
-def _neighbours(length: int, guide_length: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Along one axis: the guides' index on either side of each pixel, and its weight."""
-    places = ((np.arange(length, dtype=np.float32) + 0.5) * guide_length / length - 0.5) / FEATHER
-    before, share = np.divmod(places, 1)
-    return [
-        ((FEATHER * index).astype(int).clip(0, guide_length - 1), weight)
-        for index, weight in ((before, 1 - share), (before + 1, share))
-    ]
+@compiled
+def _lay(
+    corners: np.ndarray, image: np.ndarray, window: np.ndarray, zoom: int, spare: int
+) -> np.ndarray:
+    rows, columns = corners.shape[:2]
+    channels, step = image.shape[2], STRIDE * zoom
+    total = np.zeros((rows * step + 2 * spare, columns * step + 2 * spare, channels), np.float32)
+    into, paint = total.reshape(-1), image.reshape(-1)
+    for row in range(rows):
+        for column in range(columns):
+            x = (corners[row, column, 0] + RIM) * zoom - spare
+            y = (corners[row, column, 1] + RIM) * zoom - spare
+            for line in range(window.shape[0]):
+                # Unsigned indices need no test for wrapping round, so the loop is vectorised.
+                here = np.uint64(((row * step + line) * total.shape[1] + column * step) * channels)
+                there = np.uint64(((y + line) * image.shape[1] + x) * channels)
+                for k in range(np.uint64(window.shape[1])):
+                    into[here + k] += window[line, k] * np.float32(paint[there + k])
+    return total
 
 
-def _complex(pairs: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(pairs, np.float32).view(np.complex64)[..., 0]
+@compiled
+def _breaks(carried: np.ndarray, x: int, y: int) -> float:
+    """How many neighbours a patch breaks with. The two just passed count most, so pieces grow."""
+    count = 0.0
+    for side in range(4):
+        if carried[side, 0] != x or carried[side, 1] != y:
+            count += 1.8 if side < 2 else 0.2
+    return count
 
 
-def _pairs(numbers: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(numbers, np.complex64)[..., None].view(np.float32)
-
-
-def _read(image: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return look_up(image, _pairs(places), border=cv2.BORDER_REFLECT)
+@compiled
+def _improve(
+    corners: np.ndarray,
+    target: np.ndarray,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    source: np.ndarray,
+    offered: np.ndarray,
+    tries: int,
+    break_cost: float,
+    settled: bool,
+    backwards: int,
+    state: int,
+    line_length: int,
+    guide_count: int,
+) -> None:
+    """One pass of PatchMatch, in place. The two lengths are arguments so that loops vectorise."""
+    rows, columns = corners.shape[:2]
+    height, width = source.shape[:2]
+    ours, theirs = target.reshape(-1), source.reshape(-1)
+    uses = np.zeros((height // 4 + 1, width // 4 + 1), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            uses[corners[row, column, 1] >> 2, corners[row, column, 0] >> 2] += 1
+    # What each of the four neighbours would have here, were its patch carried on.
+    carried, way = np.empty((4, 2), np.int32), -1 if backwards else 1
+    for down in range(rows):
+        row = rows - 1 - down if backwards else down
+        for across in range(columns):
+            column = columns - 1 - across if backwards else across
+            for side, (dx, dy) in enumerate(((-way, 0), (0, -way), (way, 0), (0, way))):
+                y, x = min(max(row + dy, 0), rows - 1), min(max(column + dx, 0), columns - 1)
+                carried[side, 0] = corners[y, x, 0] - STRIDE * (x - column)
+                carried[side, 1] = corners[y, x, 1] - STRIDE * (y - row)
+            first_x, first_y = corners[row, column, 0], corners[row, column, 1]
+            if settled and _breaks(carried, first_x, first_y) == 0 and (row ^ column ^ state) & 3:
+                continue
+            uses[first_y >> 2, first_x >> 2] -= 1
+            best_x, best_y, least = first_x, first_y, np.float32(1e30)
+            broad = weights[row, column, GUIDES - 1]
+            for attempt in range(5 + tries):
+                x, y = first_x, first_y
+                if 0 < attempt < 5:
+                    x, y = carried[attempt - 1, 0], carried[attempt - 1, 1]
+                    if (x == first_x and y == first_y) or (x == best_x and y == best_y):
+                        continue
+                elif attempt:
+                    state = state * 48271 % 2147483647
+                    if attempt % 2 and not settled:
+                        x, y = (state & 0x7FFF) * width >> 15, (state >> 16) * height >> 15
+                    else:
+                        radius = 1 << (state >> 8 & 3)
+                        x = best_x + ((state >> 11 & 63) * (2 * radius + 1) >> 6) - radius
+                        y = best_y + ((state >> 20 & 63) * (2 * radius + 1) >> 6) - radius
+                if not (0 <= x <= width - PATCH and 0 <= y <= height - PATCH):
+                    continue
+                excess = max(uses[y >> 2, x >> 2] - np.float32(3), np.float32(0))
+                cost = np.float32(
+                    broad * (REUSE_COST * excess + break_cost * _breaks(carried, x, y))
+                )
+                centre_x, centre_y = (x + RIM + 1) >> 1, (y + RIM + 1) >> 1
+                for k in range(np.uint64(guide_count)):
+                    gap = np.float32(wanted[row, column, k]) - offered[centre_y, centre_x, k]
+                    cost += weights[row, column, k] * gap * gap
+                for line in range(PATCH):
+                    if cost >= least:
+                        break
+                    here = np.uint64(
+                        ((STRIDE * row + line) * target.shape[1] + STRIDE * column) * 4
+                    )
+                    there = np.uint64(((y + line) * width + x) * CHANNELS)
+                    squares = np.float32(0)
+                    for k in range(np.uint64(line_length)):
+                        gap = np.float32(ours[here + k]) - np.float32(theirs[there + k])
+                        squares += gap * gap
+                    cost += squares * np.float32(1 / PATCH**2)
+                if cost < least:
+                    best_x, best_y, least = x, y, cost
+            corners[row, column, 0], corners[row, column, 1] = best_x, best_y
+            uses[best_y >> 2, best_x >> 2] += 1

@@ -1,19 +1,26 @@
 """A sketch from a photo and its faces: the edge map, with equalised eyes and mouths on top."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, get_args
 
 import cv2
 import numpy as np
 
-from limner.detection.edge_forest import EdgeForest, shipped_forest
 from limner.errors import UsageError
 from limner.face import Face, bounding_box
 from limner.geometry.crop import Crop
-from limner.geometry.resizing import resize, resize_points, scaled
+from limner.geometry.resizing import resize, scaled
+from limner.images import View
 from limner.markup import FEATURES
 from limner.transfer.pencil import blur_far, draw
+from limner.transfer.portrait import Picture
+from limner.transfer.stages import Progress, silent
 
-STYLES = ("pencil", "paper", "edges", "tonal")
+if TYPE_CHECKING:
+    from limner.detection.edge_forest import EdgeForest
+
+SketchStyle = Literal["pencil", "paper", "edges", "tonal"]
+STYLES = get_args(SketchStyle)
 # The forest finds the edges of things about as large as a face of this many pixels.
 FACE_SIZE = 220
 LARGEST_SIDE = 2000
@@ -25,8 +32,9 @@ def synthesise(
     *,
     style: str = "pencil",
     shape: tuple[int, int] | None = None,
-    forest: EdgeForest | None = None,
+    forest: "EdgeForest | None" = None,
     rng: np.random.Generator | None = None,
+    progress: Progress = silent,
 ) -> np.ndarray:
     """A grey uint8 sketch, dark on white.
 
@@ -37,6 +45,7 @@ def synthesise(
             whose rectangles show; "edges" for the edge map alone; "tonal" for the edge map with the
             photo's own dark lines and tones, in which no landmark leaves a trace.
         shape: the sketch's `(height, width)`; by default, that of `pixels`.
+        forest: in place of the shipped one. The pencil uses a forest only if it is given one.
         rng: for training. It varies the tonal style, and each side of a rectangle: at one distance
             from the points, they would give a model its answers.
     """
@@ -45,13 +54,12 @@ def synthesise(
     faces = [face for face in faces if np.isfinite(face.area)]
     side = _working_side(max(pixels.shape[:2]), faces)
     if style == "pencil":
-        side = min(side, max(2 * max(shape), 64))  # or a thumbnail's lines would be too thin to see
+        return _pencil(pixels, faces, side, shape, forest, progress)
+    from limner.detection.edge_forest import shipped_forest
+
+    progress(0.2)
     strength = (forest or shipped_forest()).edges(_fit(pixels, side))
-    if style == "pencil":
-        finest = max(*shape, 1.5 * min(side, max(shape)))
-        sheet = _fit(pixels, np.clip(finest, side, min(4 * side, LARGEST_SIDE)))
-        edges, pen = resize(strength, sheet.shape, sharp=True), max(sheet.shape[:2]) / side
-        return resize(draw(sheet, edges, _moved(faces, pixels, sheet), pen=pen), shape, sharp=True)
+    progress(0.8)
     # Scaled by its strongest edges, but a blank photo's noise is not blown up.
     shade = 1 - np.minimum(strength / max(np.percentile(strength, 99.5), 0.2), 1)
     sketch = resize(np.rint(255 * shade).astype(np.uint8), shape, sharp=True)
@@ -73,12 +81,30 @@ def check_style(style: str) -> None:
         raise UsageError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
 
 
+def _pencil(
+    pixels: np.ndarray,
+    faces: Sequence[Face],
+    side: float,
+    shape: tuple[int, int],
+    forest: "EdgeForest | None",
+    progress: Progress,
+) -> np.ndarray:
+    side = min(side, max(2 * max(shape), 64))  # or a thumbnail's lines would be too thin to see
+    finest = max(*shape, 1.5 * min(side, max(shape)))
+    sheet = _fit(pixels, np.clip(finest, side, min(3 * side, LARGEST_SIDE)))
+    edges = resize(forest.edges(_fit(pixels, side)), sheet.shape, sharp=True) if forest else None
+    whole = [face.points for face in _moved(faces, pixels, sheet) if np.isfinite(face.points).all()]
+    pen = max(sheet.shape[:2]) / side
+    drawing = draw(Picture(sheet, whole), pen=pen, edges=edges, progress=progress)
+    return resize(drawing, shape, sharp=True)
+
+
 def _fit(pixels: np.ndarray, side: float) -> np.ndarray:
     return resize(pixels, scaled(pixels.shape, side / max(pixels.shape[:2])), sharp=True)
 
 
 def _moved(faces: Sequence[Face], pixels: np.ndarray, sheet: np.ndarray) -> list[Face]:
-    return [Face(resize_points(face.points, pixels.shape, sheet.shape)) for face in faces]
+    return list(map(View.of(pixels).showing(sheet).from_full, faces))
 
 
 def _working_side(side: int, faces: Sequence[Face]) -> float:

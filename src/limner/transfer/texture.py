@@ -1,49 +1,38 @@
 """Texture transfer at any size, by either method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from limner.errors import UsageError
 from limner.files import StrPath
-from limner.geometry.resizing import fitted, resize, resize_points, side
-from limner.transfer import guided
-from limner.transfer.portrait import face_size, face_window, feature_mask, frame_painting
+from limner.geometry.resizing import fitted, resize, side
+from limner.transfer.portrait import (
+    GROUP_OF,
+    Picture,
+    face_size,
+    face_window,
+    feature_mask,
+    frame_painting,
+)
+from limner.transfer.stages import Progress, part_of, silent
 from limner.transfer.tones import blur, to_bytes, to_pixels, to_tones
 
+Method = Literal["guided", "gatys"]
 # Each method's least and most working size, as the side of a square of the same area.
 METHODS = {"guided": (512, 1536), "gatys": (128, 512)}
 SIZE_LIMITS = (32, 4096)
 CLEAR_FACE = 90  # px: a face that was painted smaller than this gets back the photo's detail
 
-Progress = Callable[[float], None]
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """RGB pixels, and the `(68, 2)` points of each face in them, largest first."""
-
-    pixels: np.ndarray
-    faces: Sequence[np.ndarray] = ()
-
-    def resized(self, shape: tuple[int, ...]) -> "Picture":
-        """The same at `(height, width)`."""
-        faces = [resize_points(points, self.pixels.shape, shape) for points in self.faces]
-        return Picture(resize(self.pixels, shape, sharp=True), faces)
-
-    def within(self, most: float) -> "Picture":
-        """The same, reduced if it is larger than a square of this side."""
-        shape = fitted(self.pixels.shape, most)
-        return self.resized(shape) if max(shape) < max(self.pixels.shape[:2]) else self
-
 
 @dataclass(frozen=True)
 class Technique:
-    """How texture is transferred; `limner.stylize` describes the fields."""
+    """How texture is transferred; `limner.Stylist` describes the fields."""
 
-    method: str = "guided"
+    method: Method = "guided"
     keep_colours: bool = False
     seed: int = 0
     size: int | None = None
@@ -66,67 +55,77 @@ class Technique:
         self,
         photo: Picture,
         paintings: Sequence[tuple[float, Picture]],
-        progress: Progress | None = None,
+        progress: Progress = silent,
     ) -> np.ndarray:
         """The photo's pixels in the texture of one or two paintings, each given with its share."""
+        from limner.transfer import guided
+
         shape = photo.pixels.shape
         least, most = METHODS[self.method]
         canvas = photo.resized(fitted(shape, min(max(side(shape), least), self.size or most)))
         paintings = [(share, painting) for share, painting in paintings if share > 0]
-        resolved = side(canvas.pixels.shape)
         # To match the Gram matrices of a flat swatch is to wipe the photo out.
-        if self.method == "gatys" and not all(_is_flat(work.pixels) for _, work in paintings):
+        if self.method == "gatys" and not all(_is_flat(work.rgb) for _, work in paintings):
             painted = self._gatys(canvas, paintings, progress)
         else:
-            painted = self._guided(canvas, paintings, progress)
-            resolved = min(resolved, 2 * guided.UNDERPAINTING_SIDE)
-        painted = resize(painted, shape, sharp=True)
-        _sharpen_small_faces(painted, photo, side(shape) / resolved)
-        return painted
-
-    def _guided(
-        self, photo: Picture, paintings: Sequence[tuple[float, Picture]], progress: Progress | None
-    ) -> np.ndarray:
-        coats = []
-        for _, work in paintings:
-            coats.append(
+            coats = [
                 guided.paint(
-                    *(photo.pixels, photo.faces, work.pixels, work.faces),
+                    *(canvas, work),
                     keep_colours=self.keep_colours,
                     seed=self.seed,
+                    progress=part_of(progress, at / len(paintings), (at + 1) / len(paintings)),
                 )
-            )
-            if progress:
-                progress(len(coats) / len(paintings))
-        return cross_fade(coats[0], coats[-1], paintings[-1][0])
+                for at, (_, work) in enumerate(paintings)
+            ]
+            painted = cross_fade(coats[0], coats[-1], paintings[-1][0])
+        enlargement = side(shape) / side(painted.shape)
+        painted = resize(painted, shape, sharp=True)
+        _sharpen_small_faces(painted, photo, enlargement)
+        progress(1)
+        return photo.with_its_alpha(painted)
 
     def _gatys(
-        self, photo: Picture, paintings: Sequence[tuple[float, Picture]], progress: Progress | None
+        self, photo: Picture, paintings: Sequence[tuple[float, Picture]], progress: Progress
     ) -> np.ndarray:
+        progress(0)
         from limner.style import vgg
         from limner.transfer import gatys
+        from limner.transfer.palette import Sitting
 
-        pixels, shape = photo.pixels, photo.pixels.shape
-        styles = [
-            frame_painting(work.pixels, work.faces, shape, photo.faces, most_growth=3)[0]
-            for _, work in paintings
-        ]
+        pixels, shape = photo.rgb, photo.pixels.shape
+        styles = [frame_painting(work, photo, most_growth=3)[0] for _, work in paintings]
+        images, regions = [style.rgb for style in styles], None
+        if photo.faces and all(style.faces for style in styles):
+            regions = [GROUP_OF[each.labels] for each in (photo, *styles)]
+            sittings = [
+                Sitting.of(
+                    photo, shape, style, fitted(style.pixels.shape, side(shape)), self.keep_colours
+                )
+                for style in styles
+            ]
+            images = [to_pixels(each.recolour(each.work.tones)) for each in sittings]
+            first, last = (to_pixels(sittings[end].aim) for end in (0, -1))
+            pixels = cross_fade(first, last, paintings[-1][0])
         if self.keep_colours:
             # Brightness alone is transferred (Gatys et al. 2017).
-            pixels, styles = _grey_like(pixels, pixels), [_grey_like(s, pixels) for s in styles]
+            pixels, images = (
+                _grey_like(pixels, pixels),
+                [_grey_like(each, pixels) for each in images],
+            )
         (painted,) = gatys.transfer(
             pixels[np.newaxis],
-            styles[:1],
-            second_styles=styles[1:] or None,
+            images[:1],
+            second_styles=images[1:] or None,
             blend=paintings[-1][0],
             likeness=feature_mask(shape, photo.faces)[np.newaxis] if photo.faces else None,
+            regions=regions,
             steps=self.steps or gatys.STEPS,
             vgg=vgg.load_vgg(self.weights, device=self.device, half=True),
             progress=progress,
         )
         if not self.keep_colours:
             return painted
-        tones = to_tones(photo.pixels)
+        tones = to_tones(photo.rgb)
         tones[..., 0] = to_tones(painted)[..., 0]
         return to_pixels(tones)
 
@@ -152,7 +151,7 @@ def _sharpen_small_faces(painted: np.ndarray, photo: Picture, enlargement: float
     for points in photo.faces if enlargement > 1.2 else ():
         window = face_window(painted.shape, points, 0.85)
         if window and face_size(points) < CLEAR_FACE * enlargement:
-            light = to_tones(photo.pixels[window])[..., 0]
+            light = to_tones(photo.rgb[window])[..., 0]
             mask = feature_mask(light.shape, [points - [part.start for part in window[::-1]]])
             detail = (light - blur(light, 0.7 * enlargement)) * mask
             painted[window] = to_bytes(painted[window] + detail[..., np.newaxis])

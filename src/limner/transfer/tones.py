@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from limner.geometry.resizing import resize
+from limner.geometry.resizing import resize, side
 from limner.geometry.warp import pixel_grid
 
 # JPEG's YCbCr without its offsets: linear, so that it commutes with blurring and blending.
@@ -28,6 +28,16 @@ def to_pixels(tones: np.ndarray) -> np.ndarray:
 def to_bytes(values: np.ndarray) -> np.ndarray:
     """Values rounded and clipped to uint8."""
     return cv2.convertScaleAbs(cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1])
+
+
+def to_levels(tones: np.ndarray, zero: tuple[int, ...] = (0, 128, 128)) -> np.ndarray:
+    """Tones as uint8, in which these levels stand for 0."""
+    return cv2.add(tones, (*zero, 0), dtype=cv2.CV_8U)
+
+
+def from_levels(levels: np.ndarray) -> np.ndarray:
+    """The inverse of `to_levels`."""
+    return cv2.subtract(levels, (0, 128, 128, 0), dtype=cv2.CV_32F)
 
 
 def plane(shape: tuple[int, ...]) -> np.ndarray:
@@ -54,9 +64,24 @@ def times(image: np.ndarray, *factors: np.ndarray) -> np.ndarray:
     return image * cv2.merge(factors * (image.shape[2] // len(factors)))
 
 
+def filled(image: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """An image whose gaps, where `(H, W)` `known` is 0, are painted over with what lies round."""
+    known = known + np.float32(1e-7)
+    sums, counts = (
+        sum(blur(each, 3**k) * 0.02**k for k in range(round(math.log(side(image.shape) + 2, 3))))
+        for each in (times(image, known), known)
+    )
+    return times(sums, 1 / counts)
+
+
+def total(image: np.ndarray) -> np.ndarray:
+    """The `(H, W)` sum of an image's channels."""
+    return cv2.transform(image, np.ones((1, image.shape[2]), np.float32))
+
+
 def energy(image: np.ndarray) -> np.ndarray:
     """The `(H, W)` sum of the squares of an image's channels."""
-    return cv2.transform(image * image, np.ones((1, image.shape[2]), np.float32))
+    return total(image * image)
 
 
 def weighted_mean(image: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,0 +1,107 @@
+"""Lids, brows, nose and lips as the painter drew them, bent to the sitter's.
+
+Patches would cut these few lines into pieces, so each is carried over whole.
+"""
+
+import cv2
+import numpy as np
+
+from limner import markup
+from limner.detection import regions
+from limner.detection.regions import mask_of
+from limner.geometry.procrustes import align
+from limner.geometry.resizing import resize
+from limner.geometry.spline import Spline
+from limner.geometry.warp import look_up
+from limner.transfer.portrait import Portrait, face_size, face_window, inside, nodes_over
+from limner.transfer.tones import blur, times, weighted_mean
+
+# The most of each feature that is the painter's.
+EYES, NOSE, LIPS = 0.85, 0.6, 0.75
+DRAWING = 0.03  # in face sizes: anything broader is the sitter's own light and colour
+_NOT_LENT = regions.BACKGROUND, regions.HAIR, regions.HAT, regions.GLASSES
+
+
+def trust(points: np.ndarray, work: Portrait) -> float:
+    """From 0 to 1, how far a painted face can stand for a sitter's: neither may be too small."""
+    if not work.faces:
+        return 0
+    ours, theirs = face_size(points), face_size(work.faces[0])
+    return float(np.interp(ours, (50, 110), (0, 1)) * np.interp(theirs / ours, (0.4, 0.7), (0, 1)))
+
+
+def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
+    """Give each face of `tones`, in place, the drawing of the painted face."""
+    for points in sitter.faces:
+        share, window = trust(points, work), face_window(tones.shape, points, 0.6)
+        if not (share and window):
+            continue
+        (shape, points), size = inside(window, points), face_size(points)
+        own, labels = tones[window], sitter.labels[window]
+        broad = _broad(own, size)
+        # What is covered is left alone; and so are the teeth, the eyes' colour, and most of the gaze.
+        bare = blur(mask_of(labels, regions.SKIN, regions.BROWS, regions.LIPS), 0.8)
+        drawn = bare + 0.5 * blur(mask_of(labels, regions.EYES), 0.8)
+        for painted, masks in _choices(points, work.faces[0], shape, size):
+            places = Spline.fit(points, painted, smoothing=1e-3)(nodes_over(shape, 56))
+            places = resize(places.astype(np.float32), shape)
+            theirs = look_up(work.tones, places, cv2.INTER_CUBIC)
+            their_broad = _broad(theirs, size)
+            gain = ((broad[..., 0] + 30) / (their_broad[..., 0] + 30)).clip(0.4, 1.2)
+            drawing = times(theirs - their_broad, gain)
+            pair = [blur(each[..., 0].copy(), 0.008 * size) for each in (drawing, own - broad)]
+            weight = sum(mask * _agreement(*pair, mask) for mask in masks)
+            lent = 1 - mask_of(look_up(work.labels, places, cv2.INTER_NEAREST), *_NOT_LENT)
+            weight = share * np.minimum(weight, 1) * blur(lent, 2)
+            own += times(broad + drawing - own, weight * drawn, weight * bare, weight * bare)
+
+
+def _broad(tones: np.ndarray, size: float) -> np.ndarray:
+    """The sitter's own light and colour. Colour is the broader, so lips take the painter's red."""
+    light, *hues = cv2.split(tones)
+    return cv2.merge(
+        [blur(light, DRAWING * size), *(blur(hue, 2 * DRAWING * size) for hue in hues)]
+    )
+
+
+def _agreement(theirs: np.ndarray, ours: np.ndarray, mask: np.ndarray) -> float:
+    """From 0 to 1: a painted feature that is lost in shadow or a moustache is not carried over."""
+    both, first, second = (
+        weighted_mean(each, mask) for each in (theirs * ours, theirs**2, ours**2)
+    )
+    return float(
+        np.interp(both / np.sqrt(max(first, 0.7 * second) * second + 1), (0.1, 0.4), (0, 1))
+    )
+
+
+def _choices(
+    points: np.ndarray, painted: np.ndarray, shape: tuple[int, ...], size: float
+) -> list[tuple[np.ndarray, list[np.ndarray]]]:
+    """The painted face's points as they are and as in a mirror, each with its features' masks."""
+    options = painted, painted[markup.MIRROR]
+    errors = [
+        np.linalg.norm(align(option * (flip, 1), points) - points, axis=1)[markup.NOSE].mean()
+        / size
+        for option, flip in zip(options, (1, -1), strict=True)
+    ]
+    main = int(np.argmin(errors))
+    masks: list[list[np.ndarray]] = [[], []]
+
+    def mark(option: int, part: slice | list[int], level: float, reach: float) -> None:
+        hull, mask = (
+            cv2.convexHull(np.rint(points[part]).astype(np.int32)),
+            np.zeros(shape, np.float32),
+        )
+        cv2.fillConvexPoly(mask, hull, (level,))
+        cv2.polylines(mask, [hull], True, (level,), round(2 * reach * size) + 1)
+        masks[option].append(blur(mask, 0.012 * size))
+
+    # A nose that is seen from another side would be bent.
+    mark(main, markup.NOSE, NOSE * float(np.interp(errors[main], (0.04, 0.08), (1, 0))), 0.035)
+    mark(main, markup.OUTER_LIPS, LIPS, 0.008)
+    for eye, brow in ((markup.LEFT_EYE, markup.LEFT_BROW), (markup.RIGHT_EYE, markup.RIGHT_BROW)):
+        # A painted eye that is turned away gives place to its fellow.
+        widths = [np.ptp(option[eye], axis=0).max() for option in options]
+        option = main if widths[main] > 0.75 * widths[1 - main] else 1 - main
+        mark(option, markup.indices(eye, brow), EYES, 0.025)
+    return [(option, own) for option, own in zip(options, masks, strict=True) if own]
