@@ -42,7 +42,7 @@ from .formats.registry import write_records as write_records
 from .geometry.warp import warp as warp
 from .images import read_image as read_image
 from .images import write_image as write_image
-from .runs.runner import RunSummary as RunSummary
+from .runs.summary import RunSummary as RunSummary
 from .shape.signature import SIGNATURE_NAMES as SIGNATURE_NAMES
 from .shape.signature import signature as signature
 from .study.analysis import Study as Study

@@ -77,3 +77,10 @@ def test_kinds_that_are_not_read_are_counted_and_named(tree):
     (note,) = walk.notes()
     assert "camera raw" in note
     assert note.endswith("(5): s/out/0.NEF, s/out/1.NEF, s/out/2.NEF and 2 more")
+
+
+def test_a_link_to_a_drive_that_is_gone_is_named(tree):
+    Path("s/out/loan").symlink_to("../../unmounted")
+    walk = Walk()
+    assert list(walk.images("s/out")) == ["s/out/b.jpg"]
+    assert walk.notes() == ["passed over links that lead nowhere (1): s/out/loan"]

@@ -1,4 +1,3 @@
-
 import numpy as np
 
 from limner.images import encode_image

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from limner.api.checks import check_counts
-from limner.collection.faces import find_faces, load_detector
+from limner.collection.faces import load_detector
 from limner.collection.signed import is_signed
 from limner.collection.walk import Walk
 from limner.errors import UsageError
@@ -108,17 +108,6 @@ def heatmaps(
     detector = load_detector(model, threads=threads)
     scan = read_reduced(image)
     return detector.heatmaps(scan.levelled, scan.from_full(face)).in_full(scan)
-
-
-def faces_of(
-    source: ImageSource,
-    *,
-    redetect: bool = False,
-    model: StrPath = "accurate",
-    threads: int | None = None,
-) -> list[Face]:
-    """The faces in the landmark file beside an image, else those detected; largest first."""
-    return find_faces(source, redetect=redetect, model=model, threads=threads).faces
 
 
 def _each(inputs: Any) -> Iterable[Any]:

@@ -12,8 +12,9 @@ from limner.geometry.alignment import Template
 from limner.progress import is_watched, track
 from limner.runs.destination import Destination
 from limner.runs.listed import ListedInputs
-from limner.runs.runner import Parallelism, RunSummary, count_jobs, run
+from limner.runs.runner import Parallelism, count_jobs, run
 from limner.runs.settings import Engine, Fit, RunFormat, Settings
+from limner.runs.summary import RunSummary
 
 
 def run_detection(
@@ -68,10 +69,18 @@ def run_detection(
     if "" in given or "" in (output, draw, crops):
         raise UsageError("a path is empty")
     settings = Settings(
-        os.fspath(model), fit, max_faces and int(max_faces), float(min_score),
-        draw and os.fspath(draw), crops and os.fspath(crops), crop_size and int(crop_size),
-        template, force, timeout, [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts,
-    )  # fmt: skip
+        model=os.fspath(model),
+        fit=fit,
+        max_faces=max_faces and int(max_faces),
+        min_score=float(min_score),
+        draw=None if draw is None else os.fspath(draw),
+        crops=None if crops is None else os.fspath(crops),
+        crop_size=crop_size and int(crop_size),
+        template=template,
+        force=force,
+        timeout=timeout,
+        allow_hosts=[allow_hosts] if isinstance(allow_hosts, str) else list(allow_hosts),
+    )
     destination = Destination.choose(output, format)
     parallelism = Parallelism(engine, workers, connections, ray_address)
     summary = RunSummary()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Module `limner.cli.NAME` has a `command`: a function, or a `typer.Typer` of sub-commands.
 COMMANDS = (
     "demo", "detect", "evaluate", "convert", "artist", "average", "signature", "similar", "study",
-    "stylize", "sketch", "studio", "augment", "train",
+    "compare", "repeats", "sheet", "stylize", "sketch", "studio", "augment", "train",
 )  # fmt: skip
 
 

@@ -39,17 +39,12 @@ MinScore = Annotated[
 Force = Annotated[
     bool, Option("--force", help="Replace files that limner did not write, or that were edited.")
 ]
-Texture = Annotated[
-    bool | None,
-    Option("--texture/--no-texture", help="Use VGG's texture; by default, if torch is installed."),
-]
 
 
 def read(
     inputs: Iterable[Path] | Path,
     *,
     outputs: "Outputs | None" = None,
-    output: Path | None = None,
     metadata: Path | None = None,
     by: str = "artist",
     where: list[str] | None = None,
@@ -73,10 +68,6 @@ def read(
     if wrong := [condition for condition in where or () if "=" not in condition]:
         raise UsageError(f"--where takes COLUMN=VALUE, such as artist=Titian, not {wrong[0]!r}")
     catalogue = read_catalogue(inputs, metadata)
-    if output:
-        from limner.files import refuse_overwriting
-
-        refuse_overwriting(output, catalogue.files)
     if outputs:
         outputs.protect(catalogue.files)
     collection = read_collection(

@@ -108,7 +108,7 @@ def command(
     """Find the faces in images, and place 68 points on each."""
     from limner.api.running import run_detection
     from limner.runs.listed import given_inputs
-    from limner.runs.runner import RunSummary, counted
+    from limner.runs.summary import RunSummary, counted
 
     started, so_far, told = time.monotonic(), RunSummary(), 0
 

@@ -79,7 +79,7 @@ class Walk:
         self._pass_over(_OWN, path)
 
     def notes(self) -> list[str]:
-        """A line for each kind of picture that was passed over."""
+        """A line for each kind of file that was passed over."""
         lines = []
         for kind, count in self._counts.items():
             names = ", ".join(map(printable, self._examples[kind]))
@@ -127,7 +127,12 @@ class Walk:
             folder, name = os.path.split(path)
             if f"{self._real(folder)}{os.sep}{name}" in self._skipped:
                 return False
-        return is_image(path)
+        if is_image(path):
+            return True
+        # It may stand for a folder on a drive that is not mounted.
+        if os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
+            self._pass_over("links that lead nowhere", path)
+        return False
 
     def _among(self, matches: Iterable[str]) -> Iterator[str]:
         inside = tuple(folder + os.sep for folder in self._skipped)

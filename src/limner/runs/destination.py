@@ -18,9 +18,11 @@ from limner.outputs import Outputs
 from limner.runs import writers
 from limner.runs.journal import Journal
 from limner.runs.landmark_folder import LandmarkFolder
-from limner.runs.settings import Settings
+from limner.runs.settings import RunFormat, Settings
 
 JOURNAL_SUFFIX = ".run.db"
+# `.json` says too little: only --format asks for COCO.
+_BY_SUFFIX: dict[str | None, RunFormat] = {"csv": "csv", "dlib": "dlib"}
 # The options that change results. The fingerprint tells whether two spellings of `fit` differ.
 _OPTIONS = ("model", "fit", "max_faces", "min_score")
 # What `files.atomic_path` leaves behind when its process is killed.
@@ -32,11 +34,11 @@ class Destination:
     """A path and a format. A stream, such as standard output or a pipe, has no journal."""
 
     path: Path | None = None
-    format: str = "jsonl"
+    format: RunFormat = "jsonl"
     journal_path: Path | None = None
 
     @classmethod
-    def choose(cls, output: StrPath | None, format: str | None) -> "Destination":
+    def choose(cls, output: StrPath | None, format: RunFormat | None) -> "Destination":
         """Without a format, `.csv` and `.xml` name theirs, and any other file takes JSON Lines."""
         path = None if output in (None, "-", "/dev/stdout") else Path(output or "")
         if path is None or (path.exists() and not path.is_file() and not path.is_dir()):
@@ -46,8 +48,7 @@ class Destination:
         named = format_named_by(path)
         if named in ("pts", "ljson"):
             raise UsageError(f".{named} files go in a folder: use --format {named} -o FOLDER")
-        # `.json` says too little: only --format asks for COCO.
-        format = format or (named if named in ("csv", "dlib") else "jsonl")
+        format = format or _BY_SUFFIX.get(named, "jsonl")
         if FORMATS[format].folder and path.is_file():
             raise UsageError(f"--format {format} writes a folder, and {path} is a file")
         if not FORMATS[format].folder and (path.is_dir() or str(output).endswith("/")):

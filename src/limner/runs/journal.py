@@ -173,13 +173,13 @@ class Journal:
                 lists what it did in the last run, so that a server's outage empties no results.
         """
         query = "SELECT listing, current FROM listings WHERE url = ?"
-        known, current = self._execute(query, (digest(url),)).fetchone() or (None, False)
+        known, current = self._execute(query, (digest(url),)).fetchone() or ("", False)
         if current:
             return json.loads(known)
         try:
             listing = read()
         except LimnerError as error:
-            if known is None or on_failure is None:
+            if not known or on_failure is None:
                 raise
             on_failure(f"{error}; what it listed before is kept, unless you add --force")
             return json.loads(known)

@@ -14,7 +14,7 @@ from limner.formats.jsonl import from_line, rebased
 from limner.formats.registry import write_records
 from limner.jobs import Job
 from limner.runs.journal import Journal, digest, file_digest
-from limner.runs.settings import Outcome
+from limner.runs.settings import Outcome, RunFormat
 
 Batch = Sequence[tuple[Job, Outcome]]
 # Takes jobs with their outcomes, and returns what stood in the way of writing them.
@@ -93,7 +93,7 @@ def to_lines(path: Path, journal: Journal) -> Iterator[Writer]:
 
 
 @contextmanager
-def to_one_file(path: Path, format: str, journal: Journal) -> Iterator[Writer]:
+def to_one_file(path: Path, format: RunFormat, journal: Journal) -> Iterator[Writer]:
     """A table, COCO or dlib XML, written whole when the run ends. Till then the journal has all."""
     content = hashlib.sha256(format.encode())
     with tempfile.TemporaryFile(dir=path.parent, buffering=0) as lines:
