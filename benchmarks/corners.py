@@ -47,13 +47,13 @@ def make_images(data, folder, megapixels):
     import numpy as np
 
     import limner
-    from limner.api.detection import faces_of
+    from limner.collection.faces import find_faces
     from limner.geometry.crop import Crop
     from limner.geometry.resizing import resize, scaled
 
     heads = []
     for path in sorted((data / "art-faces/paintings").glob("*.webp"))[::30][:100]:
-        crop = Crop.around(faces_of(path)[0].points, margin=2)
+        crop = Crop.around(find_faces(path).faces[0].points, margin=2)
         heads.append(crop.cut(limner.read_image(path), 200))
     portrait = limner.read_image(min((data / "collections").glob(PORTRAIT)))
     images = {
