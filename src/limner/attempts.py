@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from limner.errors import LimnerError, ModelError, UsageError, WriteError
+from limner.errors import ModelError, UsageError, WriteError, reason_of
 from limner.parallel import map_in_threads
 from limner.progress import track
 
@@ -25,15 +25,7 @@ class Failure(Generic[T]):
 
     def reason(self, name: object) -> str:
         """What went wrong, less the input's `name` where the error starts with it."""
-        error = self.error
-        if isinstance(error, OSError) and error.strerror:
-            other = error.filename is not None and str(error.filename) != str(name)
-            return f"{error.filename}: " * other + error.strerror
-        if isinstance(error, LimnerError):
-            return str(error).removeprefix(f"{name}: ")
-        if isinstance(error, MemoryError):
-            return "there is not enough memory"
-        return f"{type(error).__name__}: {error!s:.200}"
+        return reason_of(self.error, name)
 
     def message(self, name: object) -> str:
         """One line that names the input once, and says what went wrong."""

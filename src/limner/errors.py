@@ -45,9 +45,16 @@ class WriteError(LimnerError, OSError):
         return f"cannot write {self.filename}: {self.strerror}"
 
 
-def reason_of(error: Exception, path: object) -> str:
-    """What an error says of a file, without the file's name."""
-    return getattr(error, "strerror", None) or str(error).removeprefix(f"{path}: ")
+def reason_of(error: Exception, name: object) -> str:
+    """What an error says of a file, without that file's name."""
+    if isinstance(error, OSError) and error.strerror:
+        other = error.filename is not None and str(error.filename) != str(name)
+        return f"{error.filename}: " * other + error.strerror
+    if isinstance(error, LimnerError):
+        return str(error).removeprefix(f"{name}: ")
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    return f"{type(error).__name__}: {error!s:.200}"
 
 
 def load_failure(error: ImportError | OSError) -> str:

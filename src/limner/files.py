@@ -3,11 +3,11 @@
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from limner.errors import UsageError, WriteError
+from limner.errors import WriteError
 
 StrPath = str | os.PathLike[str]
 
@@ -60,13 +60,6 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
     """Write bytes, or text as UTF-8."""
     with atomic_path(path) as temporary:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def refuse_overwriting(output: StrPath, inputs: Iterable[StrPath]) -> None:
-    """Raise if `output` is one of `inputs`, under any name."""
-    target = Path(output)
-    if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
-        raise UsageError(f"{output} is an input: choose another output path")
 
 
 def printable(name: StrPath) -> str:

@@ -33,8 +33,8 @@ COMMANDS = [
     "sheet col --sort elongation -o out.png",
     "stylize col/A/0.jpg --artist goya -o out.png",
     "stylize col/A/0.jpg col/A/1.jpg --artist goya -o out",
-    "sketch col/A/0.jpg -o out --style tonal --landmarks",
-    "augment col/A -o out --no-texture --copies 1 --sheet",
+    "sketch col/A/0.jpg -o out --style edges --landmarks",
+    "augment col/A -o out --texture none --copies 1 --sheet",
 ]
 TRAINING = {
     "train edges col -o out.npz": "out.npz",
@@ -103,17 +103,17 @@ def test_its_own_files_are_replaced_and_the_users_kept(cli, line):
     files = [path for path in written() if not path.name.startswith(".")]
     assert files
 
-    # Any one of them, once it is edited, is the user's.
+    # Once edited they are the user's: the command refuses, or finds its work done.
     edited = {path: path.read_bytes() + b" " for path in files}
     for path, content in edited.items():
         path.write_bytes(content)
     status, _, message = cli(*command)
     assert {path: path.read_bytes() for path in files} == edited
-    assert "--force" in message or command[0] == "augment"
+    assert status == 0 or "--force" in message
 
     status, _, message = cli(*command, "--force")
     assert status == 0, message
-    assert all(path.read_bytes() != edited[path] for path in files) or command[0] == "augment"
+    assert any(path.read_bytes() != edited[path] for path in files)
 
 
 @pytest.mark.parametrize(("line", "output"), TRAINING.items())
@@ -133,7 +133,7 @@ def test_training_refuses_before_it_starts(cli, line, output):
         "similar col/A/0.jpg --in col -o col/B/1.jpg",
         "signature col -o col/metadata.csv",
         "repeats col -o col/metadata.csv",
-        "convert col/A/0.ljson -o col/A/0.ljson --format jsonl",
+        "convert col/labels.csv -o col/labels.csv",
         "stylize col/A/0.jpg --artist goya -o col/A/0.jpg",
         "stylize col/A/0.jpg --artist col/B -o col/B/1.jpg",
         "sketch col/A -o col/A --suffix jpg",
@@ -141,6 +141,8 @@ def test_training_refuses_before_it_starts(cli, line, output):
 )
 def test_not_even_force_replaces_an_input(cli, line):
     Path("col/metadata.csv").write_text("file,title\nA/0.jpg,Girl\n")
+    if line.startswith("convert"):
+        cli("convert", "col", "-o", "col/labels.csv")
     before = {path: path.read_bytes() for path in Path("col").rglob("*.*")}
     status, _, message = cli(*line.split(), "--force")
     assert (status, "is an input" in message) == (2, True), message
