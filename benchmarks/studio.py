@@ -22,16 +22,17 @@ from limner.images import encode_image, read_image, write_image
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PORTRAIT = "Rembrandt/Rembrandt_74.webp"
-# Does something, and gives the milliseconds until a frame is drawn with `selector` no longer busy.
+# Does something, and gives the milliseconds until a frame is drawn in which `selector` matches.
 TIMED = """async (act, selector) => {
     const ready = new Promise((done) => {
         const observer = new MutationObserver((changes) => {
-            if (changes.some(({ target }) => target.matches(`${selector}[aria-busy=false]`))) {
+            if (changes.some(({ target }) => target.matches(selector))) {
                 observer.disconnect();
                 requestAnimationFrame(() => setTimeout(done));
             }
         });
-        observer.observe(document.body, { subtree: true, attributeFilter: ["aria-busy"] });
+        const attributeFilter = ["aria-busy", "data-preview", "hidden"];
+        observer.observe(document.body, { subtree: true, attributeFilter });
     });
     const start = performance.now();
     act();
@@ -42,12 +43,15 @@ DROP = f"""([name, content]) => {{
     const dataTransfer = new DataTransfer();
     const bytes = Uint8Array.from(atob(content), (c) => c.charCodeAt(0));
     dataTransfer.items.add(new File([bytes], name));
-    return ({TIMED})(() => dispatchEvent(new DragEvent("drop", {{ dataTransfer }})), "canvas");
+    const drop = () => dispatchEvent(new DragEvent("drop", {{ dataTransfer }}));
+    return ({TIMED})(drop, "canvas[aria-busy=false]");
 }}"""
-SLIDE = f"""(slider, value) => {{
+SLIDE = f"""(slider, [value, selector]) => {{
     slider.value = value;
-    return ({TIMED})(() => slider.dispatchEvent(new Event("input")), ".compare");
+    return ({TIMED})(() => slider.dispatchEvent(new Event("input")), selector);
 }}"""
+CLICK = f"(button, selector) => ({TIMED})(() => button.click(), selector)"
+ANY_PREVIEW, TRUE_PREVIEW = ".compare:not([data-preview=stale])", ".compare[data-preview=true]"
 
 
 def time_opening(page, collection, cache):
@@ -73,7 +77,20 @@ def time_slides(page, count):
     page.locator(".compare[aria-busy=false]").wait_for()
     page.wait_for_timeout(1000)
     slider = page.get_by_label("Strength")
-    return [slider.evaluate(SLIDE, 0.5 + 0.1 * step) for step in range(count)]
+    return [slider.evaluate(SLIDE, [0.5 + 0.1 * step, ANY_PREVIEW]) for step in range(count)]
+
+
+def time_painters(page, places, selector):
+    for place in places:
+        yield page.locator(".painters button").nth(place).evaluate(CLICK, selector)
+        page.locator(TRUE_PREVIEW).wait_for()
+
+
+def time_cancels(page, count):
+    for _ in range(count):
+        page.get_by_role("button", name="Save at full size").click()
+        page.wait_for_timeout(200)
+        yield page.locator(".job button").evaluate(CLICK, ".job[hidden]")
 
 
 def measure(page, works, scratch, count):
@@ -85,13 +102,18 @@ def measure(page, works, scratch, count):
         drops = list(time_drops(page, works / PORTRAIT, 9))
         page.get_by_role("link", name="Stylise or sketch it").click()
         slides = time_slides(page, 15)
-        page.locator(".paintings [value]").first.click()
+        rough = list(time_painters(page, range(3), ANY_PREVIEW))
+        true = list(time_painters(page, range(3, 6), TRUE_PREVIEW))
         painted = time_slides(page, 15)
+        cancels = list(time_cancels(page, 3))
     waits = {
         f"Start the command, to the grid of {count:,} works": (2000, opening),
         "Drop a 2-megapixel JPEG, to its points": (300, drops),
         "Move a geometry slider, to the preview": (100, slides),
         "The same, with a texture": (100, painted),
+        "Choose a painter, to the rough preview": (300, rough),
+        "The same, to the true preview": (2000, true),
+        "Cancel a picture, to its end": (1000, cancels),
     }
     rows = [
         [name, aim, round(statistics.median(times)), round(max(times))]

@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +32,14 @@ def first(folder):
     """The LJSON path, size and face of the work Long/0.jpg."""
     path = folder / "Long/0.ljson"
     return path, image_size(folder / "Long/0.jpg"), read_pts(path.with_suffix(".pts"))
+
+
+@pytest.fixture
+def home():
+    """A folder that any user can reach and write, which pytest's own are not."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o777)
+        yield Path(name)
 
 
 def copies(path):
@@ -71,7 +82,7 @@ def test_drop_correct_reload_drop_again_and_find_it_in_the_study(tab, studio, fo
 def test_features_keys_undo_boxes_models_and_hidden_points(tab, studio, folder, first):
     path, size, face = first
     tab.edit(studio, "Long/0.jpg")
-    expect(tab.locator(".pose")).to_contain_text(f"turn {abs(round(face.turn))}°")
+    expect(tab.locator(".pose")).to_contain_text(f"Turn {abs(round(face.turn))}°")
 
     tab.keyboard.down("Shift")
     tab.drag(size, face.points[19], face.points[19] - (0, 10))
@@ -217,10 +228,9 @@ def test_with_the_studio_stopped_edits_are_kept_or_really_discarded(tab, serve, 
     assert last.points[19] == pytest.approx(face.points[19], abs=0.01)
 
 
-def test_a_folder_that_the_user_cannot_write_and_a_killed_studio(tab, folder, first, tmp_path):
-    (path, _, face), home = first, tmp_path / "home"
-    home.mkdir()
-    home.chmod(0o777)
+def test_a_folder_that_the_user_cannot_write(tab, folder, first, home):
+    folder, face = shutil.copytree(folder, home / "works"), first[2]
+    path = folder / "Long/0.ljson"
     path.parent.chmod(0o555)
     command = [sys.executable, "-m", "limner", "studio", folder, "--model=fast", "--no-browser"]
     own = {name: str(home) for name in ("HOME", "XDG_STATE_HOME", "LIMNER_CACHE")}

@@ -3,7 +3,6 @@
 import base64
 import re
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -231,15 +230,17 @@ def test_a_painter_by_name_then_gatys_with_its_progress_and_cancel(tab, studio, 
         control.scroll_into_view_if_needed()
         assert control.evaluate(IS_ON_TOP)
 
-    tab.button("Paint by Gatys's method").click()
+    with tab.expect_response("**/jobs") as started:
+        tab.button("Paint by Gatys's method").click()
+    job = studio.state.jobs.get(started.value.json()["id"])
     bar = tab.get_by_role("progressbar", name="Progress")
-    tab.until(lambda: bar.evaluate("(bar) => bar.value") > 0.11)
-    (job,) = (thread for thread in threading.enumerate() if thread.name == "job")
+    # Reshaping takes the first tenth.
+    tab.until(lambda: bar.evaluate("(bar) => bar.value") > 0.1)
     tab.button("Cancel").click()
-    start = time.process_time()
     expect(tab.locator("#toast")).to_have_text("Cancelled.")
-    job.join()
-    assert time.process_time() - start < 5  # It had minutes to go.
+    job.thread.join(60)
+    assert not job.thread.is_alive()
+    assert job.share < 0.5
 
 
 @pytest.mark.parametrize("tab", [PHONE], indirect=True)

@@ -26,10 +26,10 @@ def test_zooming_into_a_large_scan_shows_its_own_pixels(serve, tmp_path):
     studio = serve(tmp_path / "scans")
     path = f"works/{studio.works()['scan.jpg']['id']}/picture"
     whole = studio.api.get(path)
-    assert whole.headers["X-Rect"] == "0,0,4100,4100"
+    assert whole.headers["X-Rect"] == "0.0,0.0,4100.0,4100.0"
     assert limner.read_image(whole.content).std() < 5
     close = studio.api.get(path, params={"box": [100, 200, 163, 263], "side": 512})
-    assert close.headers["X-Rect"] == "100,200,64,64"
+    assert close.headers["X-Rect"] == "100.0,200.0,64.0,64.0"
     assert limner.read_image(close.content).std() > 120
 
 

@@ -20,6 +20,7 @@ from limner.studio.items import id_of
 from limner.studio.renderer import built_in
 from limner.studio.routes.replies import attachment, plain
 from limner.studio.state import Studio
+from limner.study.artist import short_name
 from limner.study.measures import ANGLES, MEASURES, measure_of, title_of
 from limner.transfer.painters import painter_names
 
@@ -36,10 +37,7 @@ def settings(studio: Studio) -> Response:
         "models": gallery.models,
         "minScore": gallery.min_score,
         "measures": [{"name": n, "title": title_of(n), "unit": _unit(n)} for n in MEASURES],
-        "painters": [
-            {"id": f"painter:{name}", "key": f"built-in:{name}", "name": built_in(name).name}
-            for name in painter_names()
-        ],
+        "painters": list(map(_painter, painter_names())),
         "formats": WRITABLE,
         "samples": [item.summary() for item in gallery.samples.values()],
         "features": {name: [part.start, part.stop] for name, part in FEATURES.items()},
@@ -97,6 +95,13 @@ def export_summary(studio: Studio) -> Response:
 def export(studio: Studio) -> Response:
     headers = attachment(f"{studio.gallery.catalogue.name}-checked.zip")
     return StreamingResponse(zipped(data_set(studio.gallery)[0]), 200, headers, "application/zip")
+
+
+def _painter(key: str) -> dict[str, str]:
+    """`short` is the words of the name that the key is made of, such as "van Gogh"."""
+    name = built_in(key).name
+    short = " ".join(word for word in name.split() if short_name(word) in key.split("-"))
+    return {"id": f"painter:{key}", "key": f"built-in:{key}", "name": name, "short": short or name}
 
 
 def _folder(gallery: Gallery) -> str | None:

@@ -1,5 +1,6 @@
 """What the study of the collection finds: the atlas, likenesses, comparisons and repeats."""
 
+from dataclasses import asdict
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -89,8 +90,10 @@ Compared = Annotated["Comparison", Depends(_comparison)]
 
 @router.get("/comparison")
 def comparison(found: Compared) -> Response:
-    rows = found.summary()["measures"]
-    measures = [{"title": name.replace("_", " "), **row} for name, row in rows.items()]
+    measures = [
+        {**asdict(row), "title": name.replace("_", " "), "clear": bool(row.clear)}
+        for name, row in found.measures.items()
+    ]
     return plain({"heading": found.heading, "notes": found.sentences(), "measures": measures})
 
 
@@ -116,9 +119,10 @@ def repeats(studio: Studio) -> Response:
 
 @router.get("/repeats/overlay")
 def overlay(studio: Studio, key: str) -> Response:
+    """The edges of a pair's faces, aligned; the page has the faces themselves."""
     for pair in _repeats(studio):
         if _key(pair) == key:
-            return picture(pair.overlay(_OVERLAY_SIDE))
+            return picture(pair.overlay(_OVERLAY_SIDE)[:, -_OVERLAY_SIDE:])
     raise GoneError("those faces are no longer a pair")
 
 

@@ -40,6 +40,7 @@ async function show() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const place = new Place();
+  signal.addEventListener("abort", () => place.leave());
   const name = VIEWS.has(place.view) ? place.view : "browse";
   showSections(place.parts.includes("review") ? "review" : name);
   clearError();

@@ -36,7 +36,7 @@ export function addressOf(view, parts = [], values = {}) {
 }
 
 /**
- * The query that a view was last given in this tab.
+ * The query that a view was last left with, in this tab.
  * @param {string} view
  */
 export const lastQuery = (view) => new URLSearchParams(sessionStorage.getItem(`query:${view}`) ?? "");
@@ -89,6 +89,10 @@ export class Place {
     if (isLeft || address === (this.#written || "#/")) return;
     history.replaceState(null, "", address);
     this.#written = location.hash;
+  }
+
+  /** Keeps the query for `lastQuery`, when the view is left. */
+  leave() {
     sessionStorage.setItem(`query:${this.view}`, String(this.query));
   }
 }

@@ -149,7 +149,7 @@ class Sheet {
       if (faces !== this.faces) {
         this.state = "saving";
         this.#set(this.faces);
-      } else if (this.work.inCollection) this.settle();
+      } else if (this.work.inCollection || undone) this.settle();
       else this.#enter("homeless");
     } catch (error) {
       if (this.state === "saved") return;

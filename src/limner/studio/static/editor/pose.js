@@ -2,7 +2,7 @@
 // The current face's pose, and its hidden points.
 
 import { ask, latestOnly } from "../api.js";
-import { button, count, fill, h } from "../dom.js";
+import { button, count, fill, h, sentence } from "../dom.js";
 import { isHidden } from "./faces.js";
 
 /** @type {[name: string, negative: string, positive: string][]} */
@@ -19,7 +19,7 @@ function inWords(pose) {
     const degrees = Math.round(pose[name] ?? 0);
     return `${name} ${Math.abs(degrees)}°${degrees ? ` ${degrees < 0 ? negative : positive}` : ""}`;
   });
-  return `Pose: ${parts.join(", ")}`;
+  return sentence(parts.join(", "));
 }
 
 /** @param {any} editor */

@@ -5,7 +5,7 @@ import { address, settings } from "../api.js";
 import { button, h } from "../dom.js";
 
 /** @typedef {import("./style.js").Style} Style */
-/** @typedef {{ id: string, key: string, name: string }} Painter */
+/** @typedef {{ id: string, key: string, name: string, short: string }} Painter */
 
 /** @param {Painter} painter */
 export const paintOf = ({ id }) => address(`painters/${id.split(":")[1]}`);
@@ -15,9 +15,9 @@ export function painters(change) {
   /** @type {Painter[]} */
   const all = settings.painters;
   const tiles = all.map((painter) => {
-    const { id, key, name } = painter;
+    const { id, key, name, short } = painter;
     const choose = () => change({ artists: [key, ""], paintings: [id], sketch: "" });
-    const content = [h("img", { alt: "", src: paintOf(painter) }), h("span", {}, name)];
+    const content = [h("img", { alt: "", src: paintOf(painter) }), h("span", {}, short)];
     return button(content, choose, { title: name });
   });
   const group = h(".painters", { role: "group", ariaLabel: "Painters" }, tiles);

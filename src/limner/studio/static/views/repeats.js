@@ -22,7 +22,7 @@ function row({ faces, key, mirrored, likeness }) {
   const overlay = h(
     "figure.tile",
     {},
-    h("img", { src, loading: "lazy", alt: "The two faces, aligned, one over the other" }),
+    h("img", { src, loading: "lazy", alt: "The edges of the two faces, aligned" }),
     h("span.name", {}, `Likeness ${likeness.toFixed(2)}`),
     h("span.caption", {}, mirrored ? "Mirrored" : "The same way round"),
   );
@@ -53,6 +53,7 @@ export async function repeats(_place, signal) {
   }
   live(body, "Looking for repeated faces", make, signal);
   const lede = h("p.lede", {}, "Copies, replicas and reversed cartoons");
-  const head = h("div", {}, h("h1", {}, "Repeats"), lede, partialNote(signal));
+  const key = h("p.quiet", {}, "The first face's edges are red, the second's blue, and shared ones dark.");
+  const head = h("div", {}, h("h1", {}, "Repeats"), lede, key, partialNote(signal));
   return h(".page", {}, h(".head", {}, head), body);
 }
