@@ -20,8 +20,21 @@ def test_wrong_shape_is_named():
         Face(np.zeros((5, 2)))
 
 
-def test_resizing_keeps_pixel_centres():
-    assert Face(np.zeros((68, 2))).resized(3, 5).points[0].tolist() == [1, 2]
+def test_named_features_and_the_five_points():
+    face = Face(np.arange(136).reshape(68, 2))
+    parts = face.jaw, face.left_brow, face.right_brow, face.nose, face.left_eye, face.right_eye
+    assert [len(part) for part in (*parts, face.mouth)] == [17, 5, 5, 9, 6, 6, 20]
+    assert np.array_equal(np.vstack([*parts, face.mouth]), face.points)
+    assert (face.five_points[:, 0] / 2).tolist() == [38.5, 44.5, 30, 48, 54]
+
+
+def test_a_face_with_any_doubt_counts_as_detected_unless_it_says_otherwise():
+    points = mean_face()
+    assert Face(points).status == "labelled"
+    assert Face(points, score=0.9).status == Face(points, np.full(68, 0.9)).status == "detected"
+    assert Face(points, score=0.9, status="checked").status == "checked"
+    with pytest.raises(LimnerError, match="detected, labelled, checked"):
+        Face(points, status="fine")
 
 
 @given(st.floats(-170, 170))

@@ -1,7 +1,7 @@
 """A face: 68 points, and how far to trust them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -120,10 +120,6 @@ class Face:
         """`(5, 2)`: the eyes' centres, the nose's tip and the mouth's corners, left first."""
         eyes = self.left_eye.mean(axis=0), self.right_eye.mean(axis=0)
         return np.vstack([*eyes, self.nose_tip, self.points[markup.MOUTH_CORNERS]])
-
-    def resized(self, scale_x: float, scale_y: float) -> "Face":
-        """This face in the same image resized by these factors."""
-        return replace(self, points=(self.points + 0.5) * (scale_x, scale_y) - 0.5)
 
 
 FacesLike = Face | ArrayLike | Sequence[Face | ArrayLike]

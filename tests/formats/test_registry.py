@@ -164,7 +164,7 @@ def test_writing_takes_constant_memory(format, face, tmp_path):
         tracemalloc.stop()
         return used
 
-    assert peak(30) + 18_000 > peak(90)
+    assert peak(100) + 60_000 > peak(300)
 
 
 @pytest.mark.parametrize("format", ONE_FILE)

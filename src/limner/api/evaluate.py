@@ -148,6 +148,7 @@ def _provenance(
     settings: dict[str, Any],
 ) -> dict[str, Any]:
     """What is being scored. A wrong model or option raises here, as it is no image's fault."""
+    own: dict[str, Any]
     if predictions is not None:
         source = os.fspath(predictions) if isinstance(predictions, str | os.PathLike) else "given"
         name, own = None, {"predictions": source}

@@ -39,7 +39,7 @@ def join_predictions(
         return _by_name(read_unfitted(source), images, root, str(path))
     if isinstance(predictions, Mapping):
         predictions = [Record(str(name), as_faces(faces)) for name, faces in predictions.items()]
-    entries = list(predictions) if isinstance(predictions, Iterable) else [predictions]
+    entries: list[Any] = list(predictions) if isinstance(predictions, Iterable) else [predictions]
     if entries and all(isinstance(entry, Record) for entry in entries):
         return _by_name(entries, images, root, "predictions")
     return _by_order(entries, counts)

@@ -69,7 +69,7 @@ def read_coco(path: Path) -> Iterator[Record]:
     @cache
     def numbering(category: str) -> tuple[list[str], Numbering | None]:
         names = list(map(str, categories.get(category, {}).get("keypoints") or ()))
-        return names, Numbering(names) if names else None
+        return names, Numbering(names) if names and len(set(names)) == len(names) else None
 
     def face(annotation: dict[str, Any]) -> Face | None:
         # COCO-WholeBody keeps the face's 68 points apart from the body's.

@@ -149,20 +149,22 @@ def write_csv(records: Iterable[Record], path: Path) -> None:
         write_table(path, [_COLUMNS[0], *described, *_COLUMNS[1:]], rows)
 
 
-def to_columns(records: Record | Iterable[Record], *, points: bool = True) -> dict[str, list[Any]]:
+def to_columns(
+    records: Record | Iterable[Record] | Iterable[Face], *, points: bool = True
+) -> dict[str, list[Any]]:
     """Records as a table by columns, for `pandas.DataFrame(...)` or `polars.DataFrame(...)`.
 
     The rows and columns are those of limner's CSV: a row for each face, and one without points for
     an image that has none. An empty cell is None.
 
     Args:
+        records: as `detect_many` and `read_records` give them; or the faces of one image.
         points: with False, leave out the 272 columns of single points.
     """
-    rows = [
-        (_metadata(record), row)
-        for record in ([records] if isinstance(records, Record) else records)
-        for row in _rows(record)
-    ]
+    given: list[Any] = [records] if isinstance(records, Record) else list(records)
+    if given and isinstance(given[0], Face):
+        given = [Record("", given)]
+    rows = [(_metadata(record), row) for record in given for row in _rows(record)]
     left_out = {"checksum", *([] if points else _POINTS + _MARKS)}
     table = {n: [row[i] for _, row in rows] for i, n in enumerate(_COLUMNS) if n not in left_out}
     names = dict.fromkeys(name for metadata, _ in rows for name in metadata)

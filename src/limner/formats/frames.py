@@ -1,5 +1,6 @@
 """Points that belong to their image: in the frame that a viewer shows, and at its present size."""
 
+import os
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,7 +11,6 @@ from PIL import Image
 
 from limner.errors import ImageError
 from limner.face import Face
-from limner.formats.names import is_url
 from limner.formats.record import Record, StoredRecord
 from limner.images import View, container_of, image_size, read_reduced, stored_orientation
 from limner.images.reading import _UPRIGHT as UPRIGHT
@@ -19,23 +19,30 @@ from limner.markup import MIRROR
 Size = tuple[int, int]
 
 # Only in these does a decoder leave the EXIF orientation to its caller.
-_UNTURNED = ("JPEG", "PNG", "WEBP")
+_UNTURNED = ("JPEG", "PNG", "WebP")
 _UNDOING = {6: 8, 8: 6}
 
 
 def size_of(image: str, page: int | None = None) -> Size | None:
     """The `(width, height)` that a viewer shows; None if the image cannot be read from disk."""
     with suppress(ImageError):
-        return None if is_url(image) else image_size(image, page=page or 0)
+        return image_size(image, page=page or 0) if _is_file(image) else None
     return None
 
 
 def ignored_orientation(image: str) -> int:
     """The EXIF orientation that a viewer applies to an image, and that dlib and menpo do not."""
-    with suppress(ImageError, OSError, ValueError), Path(image).open("rb") as file:
-        if (container_of(file.read(32)) or "").upper() in _UNTURNED:
+    if not _is_file(image):
+        return 1
+    with suppress(ImageError, OSError), Path(image).open("rb") as file:
+        if container_of(file.read(32)) in _UNTURNED:
             return stored_orientation(image)
     return 1
+
+
+def _is_file(image: str) -> bool:
+    """A web address is not fetched for its size, and a pipe can be read only once."""
+    return os.path.isfile(image)  # noqa: PTH113
 
 
 def sized(record: Record) -> Record:

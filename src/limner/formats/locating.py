@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from limner.files import absolute
 from limner.formats.frames import same_picture, size_of
 from limner.formats.names import find, is_url, locate
 from limner.formats.record import Record
@@ -33,20 +34,19 @@ def located(
     name, beside, here = record.image, labels.parent, Path()
     if is_url(name):
         return record
-    tops = [images] if images else [beside, beside / ".."]
-    below = [*subfolders, "", "images"] if images else ["", *subfolders, "images"]
-    folders = [top / each for top in tops for each in below]
     if images:
+        folders = [images / each for each in (*subfolders, "", "images")]
         return replace(record, image=find(name, *folders) or locate(name, images))
-    trusted = [beside / base] if base else folders
-    found = find(name, *trusted)
-    if as_typed and not base and here.absolute() in labels.absolute().resolve().parents[1:]:
+    home = beside / (base or "")
+    nearby = (beside / up / each for up in ("", "..") for each in ("", *subfolders, "images"))
+    found = find(name, home) or (None if base else find(name, *nearby))
+    if as_typed and not base and Path.cwd() in absolute(labels).parents[1:]:
         found = _one_of(record, find(name, here), found)
-    # Elsewhere, the name alone is too weak a sign.
-    for folder in () if found else (*folders * bool(base), here):
+    # In the folders that are left, the name alone is too weak a sign.
+    for folder in () if found else (*nearby, here):
         if (guess := find(name, folder)) and _has_size(guess, record):
             return replace(record, image=guess)
-    return replace(record, image=found or locate(name, trusted[0]))
+    return replace(record, image=found or locate(name, home))
 
 
 def _one_of(record: Record, from_here: str | None, beside: str | None) -> str | None:

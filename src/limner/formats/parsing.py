@@ -93,7 +93,9 @@ def parse_numbers(cells: Sequence[str]) -> np.ndarray:
 def checksum_of(points: np.ndarray) -> int:
     """A number that changes when one of the points, as a file gives them, is moved."""
     steps = np.rint(np.asarray(points, float) * 10**DECIMALS)
-    return zlib.crc32(np.where(np.isnan(steps), -(2**40), steps).astype("<i8", "C")) % 10**6
+    steps[np.isnan(steps)] = -(2**40)
+    # Six digits, which a spreadsheet leaves as they are.
+    return zlib.crc32(steps.astype("<i8").tobytes()) % 10**6
 
 
 def make_face(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, get_args
 
 from limner.errors import FormatError, UsageError, reason_of
 from limner.files import StrPath, atomic_path, write_atomically
@@ -123,91 +123,79 @@ def _write_csv(records: Iterable[Record], to: LabelTarget) -> None:
 
 _read_iiif = _locating(iiif.read_iiif, as_typed=True)
 
-FORMATS = {
-    format.name: format
-    for format in (
-        Format(
-            "jsonl",
-            (".jsonl", ".ndjson"),
-            r'\A\W*\{"image"\s*:|"faces"\s*:',
-            lambda source: jsonl.read_jsonl(source.path, source.images),
-            _text(lambda records, file, to: jsonl.write_jsonl(records, file, to.path.parent)),
-        ),
-        Format(
-            "csv", (".csv", ".tsv", ".xlsx"), r"(?i)\bx_?0\b", _locating(csv.read_csv), _write_csv
-        ),
-        Format(
-            "pts",
-            (".pts",),
-            r"n_points\s*:",
-            _read_sidecar,
-            files=lambda record, stem, _: pts_texts(record, stem),
-        ),
-        Format(
-            "ljson",
-            (".ljson",),
-            r'"(?:landmarks|groups)"\s*:',
-            _read_sidecar,
-            files=lambda record, stem, _: {Path(f"{stem}.ljson"): ljson_text(record)},
-        ),
-        Format(
-            "coco",
-            (".json",),
-            r'"(?:images|annotations|categories|image_id)"\s*:',
-            _locating(coco.read_coco, coco.image_folders),
-            _text(
-                lambda records, file, to: coco.write_coco(
-                    map(to.named, map(sized, records)), file, to.path.parent
-                )
-            ),
-        ),
-        Format(
-            "dlib",
-            (".xml",),
-            r"<dataset",
-            _locating(dlib.read_dlib),
-            _text(lambda records, file, to: dlib.write_dlib(records, file, to.name)),
-        ),
-        Format(
-            "iiif",
-            (),
-            r'iiif\.io/api/presentation/\d/context|"AnnotationPage"',
-            _read_iiif,
-            files=lambda record, stem, url: {
-                Path(f"{stem}.json"): iiif.page_text(sized(record), url)
-            },
-        ),
-        Format(
-            "manifest",
-            (),
-            None,
-            _read_iiif,
-            _text(
-                lambda records, file, to: iiif.write_manifest(
-                    map(sized, records), file, to.address, to.base_url
-                )
-            ),
-        ),
-    )
-}
-READABLE = FORMATS | {
-    format.name: format
-    for format in (
-        Format("cvat", (), r"<annotations[\s>]", lambda s: cvat.read_cvat(s.path, s.images)),
-        Format(
-            "label-studio",
-            (),
-            r'"(?:keypointlabels|from_name|original_width)"\s*:',
-            lambda source: label_studio.read_label_studio(source.path, source.images),
-        ),
-        Format(
-            "wflw",
-            (),
-            r"\A\W*?(?:[-\d.e+]+[ \t]+){196}",
-            _locating(wflw.read_wflw, lambda path: wflw.IMAGE_FOLDERS),
-        ),
-    )
-}
+
+def _write_coco(records: Iterable[Record], file: TextIO, to: LabelTarget) -> None:
+    coco.write_coco(map(to.named, map(sized, records)), file, to.path.parent)
+
+
+def _write_manifest(records: Iterable[Record], file: TextIO, to: LabelTarget) -> None:
+    iiif.write_manifest(map(sized, records), file, to.address, to.base_url)
+
+
+# In the order in which they are sniffed: the most telling signs first.
+_ALL = (
+    Format(
+        "jsonl",
+        (".jsonl", ".ndjson"),
+        r'\A[^[{]{0,9}\{(?:\s*"image"|[^[]*"faces")\s*:',
+        lambda source: jsonl.read_jsonl(source.path, source.images),
+        _text(lambda records, file, to: jsonl.write_jsonl(records, file, to.path.parent)),
+    ),
+    Format(
+        "iiif",
+        (),
+        r'iiif\.io/api/presentation/\d/context|"AnnotationPage"',
+        _read_iiif,
+        files=lambda record, stem, url: {Path(f"{stem}.json"): iiif.page_text(sized(record), url)},
+    ),
+    Format("manifest", (), None, _read_iiif, _text(_write_manifest)),
+    Format(
+        "label-studio",
+        (),
+        r'"(?:keypointlabels|rectanglelabels|from_name)"\s*:',
+        lambda source: label_studio.read_label_studio(source.path, source.images),
+    ),
+    Format(
+        "coco",
+        (".json",),
+        r'"(?:images|annotations|categories|image_id)"\s*:',
+        _locating(coco.read_coco, coco.image_folders),
+        _text(_write_coco),
+    ),
+    Format(
+        "ljson",
+        (".ljson",),
+        r'"(?:landmarks|groups)"\s*:',
+        _read_sidecar,
+        files=lambda record, stem, _: {Path(f"{stem}.ljson"): ljson_text(record)},
+    ),
+    Format(
+        "dlib",
+        (".xml",),
+        r"<dataset",
+        _locating(dlib.read_dlib),
+        _text(lambda records, file, to: dlib.write_dlib(records, file, to.name)),
+    ),
+    Format(
+        "cvat", (), r"<annotations[\s>]", lambda source: cvat.read_cvat(source.path, source.images)
+    ),
+    Format(
+        "pts",
+        (".pts",),
+        r"n_points\s*:",
+        _read_sidecar,
+        files=lambda record, stem, _: pts_texts(record, stem),
+    ),
+    Format(
+        "wflw",
+        (),
+        r"\A\W{0,9}?(?:[-\d.e+]+[ \t]+){196}",
+        _locating(wflw.read_wflw, lambda path: wflw.IMAGE_FOLDERS),
+    ),
+    Format("csv", (".csv", ".tsv", ".xlsx"), r"(?i)\bx_?0\b", _locating(csv.read_csv), _write_csv),
+)
+READABLE = {format.name: format for format in _ALL}
+FORMATS = {name: READABLE[name] for name in get_args(FormatName)}
 # Several formats share these, so the content decides.
 _SHARED_SUFFIXES = (".json", ".xml")
 
@@ -225,13 +213,7 @@ def format_of(path: StrPath) -> str | None:
         return named
     with path.open("rb") as file:
         start = file.read(1 << 16).replace(b"\0", b"").decode("latin-1")
-    shown = {
-        f.name: m.start() for f in READABLE.values() if (m := f.sniff and re.search(f.sniff, start))
-    }
-    # These two have keys of other formats, which may come first.
-    return next((n for n in ("iiif", "label-studio") if n in shown), None) or min(
-        shown, key=shown.__getitem__, default=named
-    )
+    return next((f.name for f in _ALL if f.sniff and re.search(f.sniff, start)), named)
 
 
 def check_format(format: str, known: dict[str, Format] = FORMATS) -> Format:
@@ -277,6 +259,8 @@ def read_unfitted(source: LabelSource, format: str | None = None) -> Iterator[Re
     """`read_records`, with the points as the file gives them."""
     if source.path.is_dir():
         return _read_folder(source)
+    if not source.path.exists():
+        raise FormatError(f"{source.path}: no such file or folder")
     if not (format := format or format_of(source.path)):
         raise FormatError(f"{source.path}: not a label file in any of {', '.join(READABLE)}")
     return check_format(format, READABLE).read(source)
