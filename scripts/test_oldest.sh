@@ -5,6 +5,5 @@ cd "$(dirname "$0")/.."
 environment=${OLDEST:-.venv-oldest}
 uv venv --quiet --allow-existing --python 3.11 "$environment"
 uv pip install --quiet --python "$environment" --upgrade --resolution lowest-direct --editable ".[test]"
-uv pip install --quiet --python "$environment" --no-deps iiif-prezi3
 source "$environment/bin/activate"
 pytest "$@"

@@ -59,8 +59,6 @@ class Job(NamedTuple):
         job = cls(*fields)
         return job._replace(placement=Placement(*job.placement)) if job.placement else job
 
-    painting = property(lambda self: self.placement)  # TEMPORARY
-
 
 class HttpPolicy(NamedTuple):
     """How servers are treated.

@@ -15,8 +15,6 @@ from limner.images.reading import (
 from limner.images.view import View
 from limner.images.writing import check_image_path, encode_image, write_image
 
-Reduced = View  # TEMPORARY
-
 __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",

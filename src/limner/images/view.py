@@ -98,9 +98,3 @@ class View:
         It is this view, unless a IIIF server has a sharper one.
         """
         return self
-
-    # TEMPORARY, until every caller has switched.
-    offset = property(lambda self: self.rect[:2])
-    overview = property(lambda self: self)
-    outward = to_full
-    inward = from_full
