@@ -2,6 +2,7 @@
 
 import base64
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from html import escape
@@ -48,6 +49,20 @@ class FaceList(list["Face"]):
 
     def _repr_html_(self) -> str:
         return faces_html(self, self._image)
+
+
+class Headlined(ABC):
+    """A result that prints as its headlines, and shows them as a table in a notebook."""
+
+    @abstractmethod
+    def _headlines(self) -> Iterable[tuple[str, str]]:
+        """Each figure's name and its value in words."""
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<14} {value}" for name, value in self._headlines())
+
+    def _repr_html_(self) -> str:
+        return table_html((), self._headlines())
 
 
 def table_html(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

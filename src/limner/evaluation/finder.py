@@ -10,13 +10,13 @@ from limner.evaluation.landmarks import figure, plain
 from limner.evaluation.matching import centred_in, finds
 from limner.face import Box
 from limner.formats.coco import LabelledBox
-from limner.notebook import table_html
+from limner.notebook import Headlined
 
 HEAD_CATEGORIES = frozenset({"face", "head"})
 
 
 @dataclass
-class FinderScore:
+class FinderScore(Headlined):
     """Counts over some images, which `add` takes one at a time.
 
     Attributes:
@@ -32,12 +32,6 @@ class FinderScore:
     false: list[tuple[Path, Box]] = field(default_factory=list, repr=False)
     unreadable: list[str] = field(default_factory=list, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
-
-    def __str__(self) -> str:
-        return "\n".join(f"{name:<14} {value}" for name, value in self._headlines())
-
-    def _repr_html_(self) -> str:
-        return table_html((), self._headlines())
 
     def _headlines(self) -> Iterator[tuple[str, str]]:
         scores = self.summary()

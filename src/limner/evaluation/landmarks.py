@@ -14,7 +14,7 @@ from limner.evaluation.matching import full_box
 from limner.face import Face
 from limner.geometry.crop import Crop
 from limner.markup import FEATURES, N_POINTS
-from limner.notebook import table_html
+from limner.notebook import Headlined
 
 _NOWHERE = np.full((N_POINTS, 2), np.nan)
 
@@ -34,7 +34,7 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Headlined):
     """The scores of some labelled faces. Errors are in percent of the length named by `by`.
 
     A missed face counts as a failure, and in the curve and its area. It has no error, so it is in
@@ -52,12 +52,6 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"Evaluation(faces={len(self.cases)}, nme={self.nme:.2f}, by={self.by!r})"
-
-    def __str__(self) -> str:
-        return "\n".join(f"{name:<14} {value}" for name, value in self._headlines())
-
-    def _repr_html_(self) -> str:
-        return table_html((), self._headlines())
 
     def _headlines(self) -> Iterator[tuple[str, str]]:
         scores = self.summary()
