@@ -1,5 +1,6 @@
 """Every image that the studio has open, and the faces in each."""
 
+import os
 import secrets
 import threading
 from dataclasses import replace
@@ -82,7 +83,7 @@ class Gallery:
         """The image with this id, wherever in the collection it has since been moved."""
         item = self._find(id)
         # Its file has gone, or has come back.
-        if item and item.work and item.work.path.exists() != (item.id in self.works):
+        if item and item.work and os.path.lexists(item.work.path) != (item.id in self.works):
             with self._lock:
                 if item is self._find(id):
                     self.list_works()
@@ -163,7 +164,7 @@ class Gallery:
         if in_background and isinstance(image, Scan) and not found.file:
             for face in faces:
                 image.close_up(face)
-        labels = Labels(faces, revision, found.file and found.file.name, fault)
+        labels = Labels(faces, revision, found.file.name if found.file else None, fault)
         self._record(item, labels, None, unless_after=change)
         return labels
 

@@ -1,5 +1,6 @@
 """What one running studio holds, and how a route gets at it."""
 
+import secrets
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -13,9 +14,11 @@ from limner.studio.studies import Studies
 
 
 class State:
+    """`run` tells this run of the studio from any other."""
+
     def __init__(self, gallery: Gallery) -> None:
-        self.gallery = gallery
-        self.secret = Secret(gallery.folder and gallery.folder.root)
+        self.gallery, self.run = gallery, secrets.token_hex(4)
+        self.secret = Secret(gallery.folder.root if gallery.folder else None)
         self.background = BackgroundDetector(gallery)
         self.studies = Studies(gallery)
         self.renderer = Renderer(gallery, self.studies)

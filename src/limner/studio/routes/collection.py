@@ -52,7 +52,8 @@ def settings(studio: Studio) -> Response:
 def works(studio: Studio, edition: str = "", since: int = 0) -> Response:
     """The works that have changed since an earlier answer; all, if the edition is another."""
     gallery = studio.gallery
-    now = {"edition": gallery.edition, "changes": gallery.changes, "folder": _folder(gallery)}
+    now = {"edition": gallery.edition, "changes": gallery.changes}
+    now |= {"folder": _folder(gallery), "run": studio.run}
     items = list(gallery.works.values())
     if edition == now["edition"]:
         return plain({**now, "works": [item.summary() for item in items if item.change > since]})
@@ -105,7 +106,7 @@ def _painter(key: str) -> dict[str, str]:
 
 
 def _folder(gallery: Gallery) -> str | None:
-    return gallery.folder and str(gallery.folder.root)
+    return str(gallery.folder.root) if gallery.folder else None
 
 
 def _columns(catalogue: Catalogue) -> list[str]:

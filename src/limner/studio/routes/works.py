@@ -76,7 +76,7 @@ class Corrections(BaseModel):
 
 class DetectionRequest(BaseModel):
     model: str | None = None
-    min_score: Annotated[float, Field(gt=0, lt=1)] | None = None
+    min_score: Annotated[float, Field(ge=0, le=1)] | None = None
     box: tuple[Place, Place] | None = None
 
 

@@ -11,6 +11,7 @@ class Collection extends EventTarget {
   fault = null;
   edition = "";
   #changes = 0;
+  #run;
 
   /** How many works have not been searched for faces yet. */
   get pending() {
@@ -38,12 +39,14 @@ class Collection extends EventTarget {
     setTimeout(again, this.pending ? 500 : 2000);
   }
 
-  #take({ folder, edition, changes, works, notes, columns }) {
+  #take({ folder, run, edition, changes, works, notes, columns }) {
     // Another collection has been opened on this port.
     if (folder !== settings.folder) return location.reload();
     const isOvertaken = edition === this.edition && changes < this.#changes;
     if (isOvertaken) return;
-    const wasLost = Boolean(this.fault);
+    // It may have been restarted between two refreshes.
+    const wasLost = Boolean(this.fault) || run !== (this.#run ?? run);
+    this.#run = run;
     if (notes) Object.assign(this, { works: new Map(), notes, columns });
     [this.edition, this.#changes, this.fault] = [edition, changes, null];
     for (const work of works) this.works.set(work.id, work);
@@ -65,8 +68,8 @@ class Collection extends EventTarget {
 
 export const facesOf = (work) => (work.faces ?? []).map((face, index) => ({ work, face, index }));
 
-export function linkTo({ work, index }, { inReview = false, skipped = [] } = {}) {
-  return addressOf("work", [work.id, index ?? 0, inReview && "review"], { skipped });
+export function linkTo({ work, index }, { inReview = false } = {}, values = {}) {
+  return addressOf("work", [work.id, index ?? 0, inReview && "review"], values);
 }
 
 export const collection = new Collection();

@@ -68,6 +68,10 @@ async function show() {
 
 if (settings.collection) document.title = `${settings.collection} · limner studio`;
 document.querySelector("#open").onclick = () => chooseFile(openFile);
+// A long name is cut short in a `select`.
+addEventListener("pointerover", ({ target }) => {
+  if (target.matches?.("select")) target.title = target.selectedOptions[0]?.text ?? "";
+});
 acceptDrops();
 watchAlerts();
 await Promise.all([collection.refresh(), resumeDrafts()]);

@@ -30,7 +30,7 @@ export class Viewport extends EventTarget {
     this.canvas = h("canvas", { tabIndex: 0, role: "application", ariaLabel: label });
     this.canvas.addEventListener("pointerdown", (event) => this.#press(event));
     this.canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    const observer = new ResizeObserver(() => this.#resize());
+    const observer = new ResizeObserver(() => this.resize());
     observer.observe(this.canvas);
     signal.addEventListener("abort", () => observer.disconnect());
   }
@@ -146,7 +146,8 @@ export class Viewport extends EventTarget {
     this.dispatchEvent(new Event("move"));
   }
 
-  #resize() {
+  /** Takes the size that the canvas has in the page. */
+  resize() {
     const { canvas } = this;
     this.#size = [canvas.clientWidth, canvas.clientHeight];
     [canvas.width, canvas.height] = this.#size.map((side) => Math.round(side * devicePixelRatio));

@@ -69,6 +69,7 @@ export async function work(place, signal) {
   const tools = h(".tools", {}, undo, redo, h("hr"), viewport.buttons(), toFace, h("hr"), points);
   const view = h(".workspace", {}, h(".stage", {}, viewport.canvas, note, tools), side.element);
   view.addEventListener("shown", () => {
+    viewport.resize();
     viewport.canvas.ariaBusy = "false";
     side.update();
   });
