@@ -70,6 +70,13 @@ def test_white_in_a_deep_colour_jpeg_2000_stays_white(bits, max_pixels, astronau
     assert view.rect == expected.rect
 
 
+def test_a_deep_jpeg_2000_that_is_cut_short_is_an_error(astronaut):
+    data = jp2(astronaut * np.uint16(257))
+    for max_pixels in 10**6, 20_000:
+        with pytest.raises(ImageError, match="truncated"):
+            read_reduced(data[: len(data) // 2], max_pixels=max_pixels)
+
+
 def test_a_jpeg_2000_of_12_bits(picture):
     # Between 12 and 16 bits, a lossless codestream differs only in its header and an offset.
     deep = np.rint(picture * (4095 / 255)).astype(np.uint16) + (32768 - 2048)

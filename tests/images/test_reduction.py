@@ -74,3 +74,10 @@ def test_a_deep_scan_is_never_held_whole(tiff, monkeypatch):
     assert peak < values.nbytes / 10
     assert (small.pixels == 16).all()
     assert (small.levelled == 255).all()
+
+
+@pytest.mark.parametrize("resolutions", [1, 2])
+def test_a_jpeg_2000_with_few_resolutions(resolutions, saved):
+    pixels = spot(329, 235)
+    small = read_reduced(saved(pixels, "JPEG2000", num_resolutions=resolutions), max_pixels=1500)
+    assert small.points_to_full(centre(small.pixels)) == pytest.approx(centre(pixels), abs=0.15)

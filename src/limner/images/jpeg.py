@@ -1,6 +1,5 @@
 """JPEG, decoded so that damage is an error: libjpeg alone would warn, and fill in the rest."""
 
-import io
 import re
 from typing import IO
 
@@ -41,7 +40,8 @@ def open_jpeg(file: IO[bytes]) -> Stored:
         except (ValueError, KeyError) as error:
             if _is_damage(str(error), data):
                 raise OSError(error) from error
-            lenient = open_with_pillow(io.BytesIO(data), "JPEG")
+            # Pillow passes over quirks, and still refuses a file that is cut short.
+            lenient = open_with_pillow(file, "JPEG")
             lenient.draft(None, size)
             return samples_of(lenient, size, step // factor)
         values = shrink_array(values[: size[1], : size[0]], step // factor)
