@@ -1,17 +1,16 @@
 """Where a portrait belongs in a collection."""
 
-from typing import Any
-
-from limner.api.artist import as_collection
-from limner.api.detection import faces_of
-from limner.collection.sitters import Collection
+from limner.api.checks import check_counts
+from limner.collection.faces import find_faces
+from limner.collection.sitters import Collection, Conditions
 from limner.collection.walk import Inputs
 from limner.errors import NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
 from limner.images import ImageSource, name_of
-from limner.study.analysis import Study
-from limner.study.likeness import Likeness, compare
+from limner.study.analysis import Study, Texture
+from limner.study.likeness import Likeness, likeness_of
+from limner.study.reading import as_collection
 
 
 def similar(
@@ -20,34 +19,53 @@ def similar(
     *,
     face: int | Face = 1,
     count: int = 5,
-    texture: bool | None = None,
+    texture: Texture | None = None,
+    metadata: StrPath | None = None,
+    by: str | None = None,
+    where: Conditions = (),
+    all_faces: bool = False,
     redetect: bool = False,
     model: StrPath = "accurate",
-    **options: Any,
+    min_score: float = 0.5,
 ) -> Likeness:
-    """The works nearest to a portrait, and the collection's artists ranked by probability.
+    """The group that a portrait is clearly like, if any; all groups ranked; and the nearest works.
 
     Args:
         collection: files, folders and globs; or a `Study`, to compare many portraits quickly.
         face: which face of the image, from 1 for the largest; or the face itself.
         count: how many of the nearest works to name.
-        texture: whether to use VGG's texture; by default, if it can be had.
-        options: as for `read_collection`.
+        texture: as for `Study`; by default the study's own, or True.
+        metadata, by, where, all_faces, redetect, model, min_score: as for `read_collection`.
     """
+    check_counts(count=count)
     if not isinstance(face, Face):
-        face = choose_face(image, face, redetect=redetect, model=model)
-    if not isinstance(collection, Study):
-        read = as_collection(collection, pictures=True, redetect=redetect, model=model, **options)
-        collection = Study(read, texture=texture)
-    return compare(collection, image, face, count=count)
+        face = choose_face(image, face, redetect=redetect, model=model, min_score=min_score)
+    read = as_collection(
+        collection, metadata=metadata, by=by, where=where, all_faces=all_faces, redetect=redetect,
+        model=model, min_score=min_score,
+    )  # fmt: skip
+    return likeness_of(study_of(read, collection, texture), image, face, count=count)
 
 
-def choose_face(image: ImageSource, number: int, *, redetect: bool, model: StrPath) -> Face:
+def study_of(collection: Collection, given: object, texture: Texture | None = None) -> Study:
+    """The study that was `given`, if it is one of this very collection; else a new one."""
+    if not isinstance(given, Study):
+        return Study(collection, texture=True if texture is None else texture)
+    texture = given.texture if texture is None else texture
+    same = given.collection is collection and given.texture == texture
+    return given if same else Study(collection, texture=texture, seed=given.seed)
+
+
+def choose_face(
+    image: ImageSource, number: int, *, redetect: bool, model: StrPath, min_score: float
+) -> Face:
     """An image's face by its number, from 1 for the largest."""
-    faces = faces_of(image, redetect=redetect, model=model)
+    faces = find_faces(image, redetect=redetect, model=model, min_score=min_score).faces
     name = name_of(image)
     if not faces:
-        raise NoFaceError(f"found no face in {name}; a landmark file beside it can give one")
+        raise NoFaceError(
+            f"found no face in {name}; try a lower --min-score, or a landmark file beside it"
+        )
     if not 1 <= number <= len(faces):
         raise UsageError(f"there is no face {number} in {name}, which has {len(faces)}")
     return faces[number - 1]

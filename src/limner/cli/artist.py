@@ -1,12 +1,13 @@
 """`limner artist`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
+from limner.cli._pictures import plan, write_figure
 from limner.errors import UsageError
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 command = typer.Typer(help="Fit, list and plot artist models.", no_args_is_help=True)
 
-Plain = Annotated[bool, Option("--plain", help="The paper's form: head pose and profiles stay in.")]
+Plain = Annotated[bool, Option("--plain", help="The paper's form: head pose and copies stay in.")]
 
 
 @command.command()
@@ -28,18 +29,21 @@ def fit(
     all_faces: shared.AllFaces = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
+    force: shared.Force = False,
 ) -> None:
     """Learn how an artist bends the face."""
-    from limner.api.artist import Artist
+    from limner.study.artist import Artist
 
     if output.suffix.lower() != ".json":
         raise UsageError(f"{output}: a model's file ends in .json")
+    outputs = plan(force=force, file=output)
     collection = shared.read(
-        inputs, output=output, metadata=metadata, where=where, all_faces=all_faces,
-        keep_all=plain, redetect=redetect, model=model,
+        inputs, outputs=outputs, metadata=metadata, where=where, all_faces=all_faces,
+        keep_all=plain, redetect=redetect, model=model, min_score=min_score, pictures=not plain,
     )  # fmt: skip
     artist = Artist.fit(collection, name=name, plain=plain)
-    artist.save(output)
+    outputs.write(output, artist.to_json())
     _describe(artist)
     shared.say(f"Wrote {output}")
     shared.finish(collection)
@@ -52,8 +56,9 @@ def list_built_in() -> None:
 
     for name in built_in_names():
         artist = Artist.load(name)
-        strongest = ", ".join(departure.change for departure in artist.departures()[:3])
-        typer.echo(f"{name:<11} {artist.name:<22} {artist.n_faces:>3} faces  {strongest}")
+        clear = [departure.change for departure in artist.departures() if departure.is_clear]
+        strongest = ", ".join(clear[:3]) or "no clear departure"
+        typer.echo(f"{name:<12} {artist.name:<22} {artist.n_faces:>3} faces  {strongest}")
 
 
 @command.command()
@@ -71,35 +76,38 @@ def plot(
     all_faces: shared.AllFaces = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
+    force: shared.Force = False,
 ) -> None:
     """Plot artists side by side over the natural face, or a measure over time."""
-    from limner.collection.sitters import points_of
-    from limner.drawing.figures import figure_format, save_figure
     from limner.drawing.spreads import spread_figure
-    from limner.study.artist import Artist
+    from limner.study.analysis import Study
+    from limner.study.artist import Artist, artist_of
+    from limner.study.statistics import LEVEL
     from limner.study.trends import Timeline
 
-    figure_format(output)
+    outputs = plan(force=force, figure=output)
     folders = [path for path in artists if path.exists() and path.suffix.lower() != ".json"]
     if measure and folders != artists:
         raise UsageError("--measure needs folders of dated works: a model holds no dates")
     models = [Artist.load(source) for source in artists if source not in folders]
-    options: dict[str, Any] = {
-        "metadata": metadata, "by": by, "where": where, "all_faces": all_faces,
-        "keep_all": plain, "redetect": redetect, "model": model,
-    }  # fmt: skip
-    collections = [shared.read(folders, output=output, **options)] if folders else []
+    collections = [
+        shared.read(
+            folders, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
+            keep_all=plain, redetect=redetect, model=model, min_score=min_score, pictures=not plain,
+        )
+    ] if folders else []  # fmt: skip
     if measure:
-        timeline = Timeline(collections[0], measure)
-        save_figure(timeline.figure(), output)
+        timeline = Timeline(Study(collections[0]), measure)
+        write_figure(outputs, output, timeline.figure())
         for trend in timeline.trends:
-            typer.echo(trend)
+            typer.echo(f"{trend}; {'clear' if timeline.p_of(trend) < LEVEL else 'may be chance'}")
     else:
         for collection in collections:
             groups = collection.groups or {collection.catalogue.name: list(collection.sitters)}
             for name, sitters in groups.items():
-                models.append(Artist.from_points(points_of(sitters), name, plain=plain))
-        save_figure(spread_figure(models, points=points), output)
+                models.append(artist_of(sitters, name, plain=plain, threads=collection.threads))
+        write_figure(outputs, output, spread_figure(models, points=points))
         for artist in models:
             _describe(artist)
     shared.say(f"Wrote {output}")
@@ -109,5 +117,5 @@ def plot(
 def _describe(artist: "Artist") -> None:
     typer.echo(f"{artist.name}, from {artist.n_faces} face{'s' * (artist.n_faces != 1)}:")
     clear = [str(departure) for departure in artist.departures() if departure.is_clear]
-    for line in clear[:6] or ["no departure from the natural face is clear of its interval"]:
+    for line in clear[:6] or ["no departure from the natural face is clear of chance"]:
         typer.echo(f"  {line}")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from limner.cli import _shared as shared
+from limner.cli._pictures import plan, write_picture
 
 
 def command(
@@ -19,16 +20,26 @@ def command(
     all_faces: shared.AllFaces = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
+    force: shared.Force = False,
 ) -> None:
     """Blend portraits into their average face."""
-    from limner.api.artist import average
-    from limner.images import check_image_path, write_image
+    from limner.study.averages import average_of, averaged
+    from limner.study.repeats import distinct
 
-    check_image_path(output)
+    outputs = plan(force=force, picture=output)
     collection = shared.read(
-        inputs, output=output, metadata=metadata, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, pictures=True,
+        inputs, outputs=outputs, metadata=metadata, where=where, all_faces=all_faces,
+        redetect=redetect, model=model, min_score=min_score, pictures=True,
     )  # fmt: skip
-    write_image(output, average(collection, size=size, one_side=mirror, refine=refine))
-    shared.say(f"Wrote {output}; faces averaged: {len(collection.sitters)}")
+    sitters = distinct(collection.sitters, collection.threads)[0]
+    picture = average_of(sitters, size, one_side=mirror, refine=refine, threads=collection.threads)
+    write_picture(outputs, output, picture)
+    count = len(averaged(sitters))
+    unused = {
+        "repeats": len(collection.sitters) - len(sitters),
+        "other views": len(sitters) - count,
+    }
+    notes = "".join(f"; {kind} left out: {number}" for kind, number in unused.items() if number)
+    shared.say(f"Wrote {output}; faces averaged: {count}{notes}")
     shared.finish(collection)

@@ -9,6 +9,8 @@ import typer
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
+from limner.cli._pictures import plan, write_figure, write_picture
+from limner.cli.study import Texture, Vgg, texture_choice
 
 if TYPE_CHECKING:
     from limner.study.likeness import Likeness
@@ -26,43 +28,49 @@ def command(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A picture of it beside the nearest works.")
     ] = None,
+    figure: Annotated[
+        Path | None, Option(help="A figure of it among the first artist's works and outsiders.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     metadata: shared.Metadata = None,
     by: shared.By = "artist",
     where: shared.Where = None,
-    texture: shared.Texture = None,
+    texture: Texture = True,
+    vgg: Vgg = False,
     all_faces: shared.AllFaces = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
+    min_score: shared.MinScore = 0.5,
+    force: shared.Force = False,
 ) -> None:
-    """Find the works nearest to a portrait, and rank a collection's artists for it."""
+    """Say which artist of a collection a portrait is like, if any, and find the nearest works."""
     from limner.api.likeness import choose_face, similar
-    from limner.files import refuse_overwriting
-    from limner.images import check_image_path, write_image
 
-    if output:
-        check_image_path(output)
-        refuse_overwriting(output, [image])
-    chosen = choose_face(image, face, redetect=redetect, model=model)
+    kind, outputs = texture_choice(texture, vgg), plan(force=force, picture=output, figure=figure)
+    outputs.protect([image])
+    chosen = choose_face(image, face, redetect=redetect, model=model, min_score=min_score)
     found = shared.read(
-        collection, output=output, metadata=metadata, by=by, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, pictures=True, most_listed=3,
+        collection, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
+        redetect=redetect, model=model, min_score=min_score, pictures=True, most_listed=3,
     )  # fmt: skip
-    likeness = similar(image, found, face=chosen, count=count, texture=texture)
+    likeness = similar(image, found, face=chosen, count=count, texture=kind)
     typer.echo(json.dumps(likeness.summary()) if as_json else "\n".join(_lines(likeness, count)))
     if output:
-        write_image(output, likeness.sheet())
+        write_picture(outputs, output, likeness.sheet())
+    if figure:
+        write_figure(outputs, figure, likeness.figure())
     shared.finish(found)
 
 
 def _lines(likeness: "Likeness", count: int) -> Iterator[str]:
-    yield f"Nearest works, by {_KINDS[likeness.kind]} (1 is the same, 0 unrelated)"
+    yield likeness.verdict_words
+    yield f"\nNearest works, by {_KINDS[likeness.kind]} (1 is the same, 0 unrelated)"
     for sitter, cosine in likeness.nearest:
         title, date = sitter.work.value("title"), sitter.work.value("date")
         about = ", ".join(part for part in (sitter.group, title, date) if part)
         yield f"  {cosine:5.2f}  {sitter.work.name}" + f"  ({about})" * bool(about)
     if likeness.ranking:
-        yield f"\nProbabilities, if it belongs to one of these {len(likeness.ranking)}"
+        yield f"\nProbabilities, if it is known to be by one of these {len(likeness.ranking)}"
         for group, probability in likeness.ranking[:count]:
             yield f"  {probability:5.0%}  {group}"
         first = likeness.ranking[0][0]
@@ -70,18 +78,4 @@ def _lines(likeness: "Likeness", count: int) -> Iterator[str]:
         yield "  " + ", ".join(f"{name} {factor:.3g}" for name, factor in likeness.evidence)
         yield from (f"  {trait}" for trait in likeness.traits)
     yield ""
-    if accuracy := likeness.accuracy:
-        low, high = accuracy.interval
-        yield (
-            f"Cross-validated accuracy on this collection: {accuracy.right:.0%} of {accuracy.count}"
-            f" faces (95% interval {low:.0%} to {high:.0%}; chance {accuracy.chance:.0%})."
-        )
-    elif likeness.ranking:
-        yield "The accuracy is unknown: no group has a second work to test it with."
-    else:
-        yield "A ranking needs two groups or more, such as a sub-folder for each artist."
-    if likeness.same_work:
-        names = ", ".join(dict.fromkeys(sitter.work.name for sitter in likeness.same_work))
-        yield f"The collection holds this very work, which was set aside: {names}"
-    yield from likeness.cautions
-    yield "This is likeness within one collection, not proof of authorship."
+    yield from likeness.sentences()

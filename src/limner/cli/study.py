@@ -1,11 +1,24 @@
 """`limner study`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
+from limner.errors import UsageError
+
+Texture = Annotated[bool, Option(help="Compare the paint too, and not the geometry alone.")]
+Vgg = Annotated[
+    bool, Option("--vgg", help="The paper's texture, of the whole picture. It needs torch.")
+]
+
+
+def texture_choice(texture: bool, vgg: bool) -> bool | Literal["vgg"]:
+    """The `texture` of a `Study`."""
+    if vgg and not texture:
+        raise UsageError("give --vgg or --no-texture, not both")
+    return "vgg" if vgg else texture
 
 
 def command(
@@ -17,24 +30,32 @@ def command(
     metadata: shared.Metadata = None,
     by: shared.By = "artist",
     where: shared.Where = None,
-    texture: shared.Texture = None,
-    figures: Annotated[str | None, Option(help="Save each figure too: png, svg or pdf.")] = None,
+    texture: Texture = True,
+    vgg: Vgg = False,
+    figures: Annotated[
+        Literal["png", "svg", "pdf"] | None, Option(help="Save each figure too.")
+    ] = None,
     all_faces: shared.AllFaces = False,
     redetect: shared.Redetect = False,
     model: shared.Model = "accurate",
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the atlas's layout.")] = 0,
+    min_score: shared.MinScore = 0.5,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the atlas and the shuffles.")] = 0,
+    force: shared.Force = False,
 ) -> None:
     """Write a report on how a collection's artists shape the face, and who is close to whom."""
+    from limner.outputs import Outputs
     from limner.study.analysis import Study
     from limner.study.report import check_report_path, write_report
 
+    kind, outputs = texture_choice(texture, vgg), Outputs(force=force)
     check_report_path(output, figures)
+    outputs.check(output)
     found = shared.read(
-        collection, output=output, metadata=metadata, by=by, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, pictures=True, most_listed=5,
+        collection, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
+        redetect=redetect, model=model, min_score=min_score, pictures=True, most_listed=5,
     )  # fmt: skip
-    study = Study(found, texture=texture, seed=seed)
-    folder = write_report(study, output, figures=figures)
+    study = Study(found, texture=kind, seed=seed)
+    folder = write_report(study, output, figures=figures, force=force)
     if study.texture_note:
         shared.say(study.texture_note)
     shared.say(f"Wrote {output}, and its tables in {folder}; faces: {len(found.sitters)}")

@@ -1,34 +1,36 @@
 """The faces of a collection that are fit to be measured, and why the others are not."""
 
-import os
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from limner.attempts import Failure, try_each
 from limner.collection.scans import CloseUp, Scan
 from limner.collection.walk import Inputs
-from limner.collection.works import Catalogue, Work, read_catalogue
-from limner.errors import FormatError, ImageError, NoFaceError, reason_of
+from limner.collection.works import Catalogue, Work, faces_of_work, read_catalogue
+from limner.errors import NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
-from limner.formats.sidecar import read_sidecar
+from limner.formats.plain import DECIMALS
 from limner.images import image_size
 from limner.markup import N_POINTS
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
-from limner.shape.signature import is_measurable
+from limner.shape.frontal import completed, shows_enough
 
 T = TypeVar("T")
 R = TypeVar("R")
+# Columns and values. A work matches if it has, in each column named, one of the values named.
+Conditions = Mapping[str, str] | Iterable[tuple[str, str]]
 
-MOST_TURN = 60
-LEAST_SCORE = 0.5
 LEAST_CONFIDENCE = 0.3
 LEAST_SIZE = 24
+_log = logging.getLogger("limner")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +52,13 @@ class Sitter:
     from_file: bool
 
     @property
+    def name(self) -> str:
+        """Its work's name, and its number unless it is the largest face."""
+        return self.work.name + f", face {self.number}" * (self.number > 1)
+
+    @property
     def scan(self) -> Scan:
-        return Scan(self.work.path, self.digest)
+        return Scan(self.work.path, self.digest, page=self.work.page)
 
     def close_up(self) -> CloseUp:
         return self.scan.close_up(self.face)
@@ -95,6 +102,31 @@ class Collection:
         lines = [f"\n  {entry}" for entry in self.left_out]
         raise NoFaceError(f"{self.catalogue.name} has no usable face:{''.join(lines)}")
 
+    def logged(self) -> "Collection":
+        """`require_faces`, with a warning in the log for each thing that is left out."""
+        for mismatch in self.require_faces().catalogue.mismatches:
+            _log.warning("%s", mismatch)
+        for entry in self.left_out:
+            _log.warning("left out %s", entry)
+        return self
+
+    def where(self, conditions: Conditions) -> "Collection":
+        """Only the faces of the works that match."""
+        if not (pairs := _pairs(conditions)):
+            return self
+        catalogue = self.catalogue.where(pairs)
+        works = set(catalogue.works)
+        sitters = tuple(sitter for sitter in self.sitters if sitter.work in works)
+        return replace(self, catalogue=catalogue, sitters=sitters)
+
+    def grouped_by(self, column: str) -> "Collection":
+        """The same faces, in the groups of another column."""
+        if column == self.by:
+            return self
+        labels = self.catalogue.labels(column)
+        sitters = tuple(replace(sitter, group=labels[sitter.work]) for sitter in self.sitters)
+        return replace(self, sitters=sitters, by=column)
+
     def map(self, function: Callable[[T], R], items: Sequence[T], description: str) -> Iterator[R]:
         """`map`, on this collection's share of the cores and behind a progress bar."""
         return track(map_in_threads(function, items, self.threads), description, total=len(items))
@@ -105,18 +137,35 @@ def points_of(sitters: Sequence[Sitter]) -> np.ndarray:
     return np.array([sitter.face.points for sitter in sitters], float).reshape(-1, N_POINTS, 2)
 
 
-def doubt_about(face: Face, *, detected: bool = True) -> str | None:
-    """Why a face's proportions cannot be trusted, if they cannot."""
+def faces_of(sitters: Sequence[Sitter]) -> list[Face]:
+    return [sitter.face for sitter in sitters]
+
+
+def doubt_about(face: Face, min_score: float = 0.5) -> str | None:
+    """Why a detected face cannot be trusted, if it cannot. A person's word is taken."""
+    if face.status != "detected":
+        return None
     x0, y0, x1, y1 = face.box
-    if detected and (size := max(x1 - x0, y1 - y0)) < LEAST_SIZE:
+    if (size := max(x1 - x0, y1 - y0)) < LEAST_SIZE:
         return f"too small: the face is {size:.0f} px long"
-    if abs(face.turn) > MOST_TURN:
-        return f"a profile: the head is turned by about {abs(face.turn):.0f} degrees"
-    if detected and face.score < LEAST_SCORE:
+    if face.score < min_score:
         return f"unsure that it is a face (score {face.score:.2f})"
-    if detected and (confidence := face.confidence.mean()) < LEAST_CONFIDENCE:
+    if (confidence := face.confidence[face.visible].mean()) < LEAST_CONFIDENCE:
         return f"unsure of its points (mean confidence {confidence:.2f})"
     return None
+
+
+def measurable(face: Face) -> Face:
+    """A face as it is measured: the same from the detector as from a file, and with 68 points.
+
+    Missing points stay hidden, but are put where a head would have them, for cutting and drawing.
+    """
+    if not shows_enough(face.points, face.visible):
+        raise UsageError("too few of its points are visible, or they lie on one line")
+    points = face.points.astype(float)
+    if np.isnan(points).any():
+        points = completed(points[None], face.visible[None])[0]
+    return replace(face, points=points.round(DECIMALS))
 
 
 def read_collection(
@@ -124,11 +173,12 @@ def read_collection(
     *,
     metadata: StrPath | None = None,
     by: str = "artist",
-    where: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+    where: Conditions = (),
     all_faces: bool = False,
     keep_all: bool = False,
     redetect: bool = False,
     model: StrPath = "accurate",
+    min_score: float = 0.5,
     threads: int | None = None,
     pictures: bool = False,
 ) -> Collection:
@@ -139,56 +189,49 @@ def read_collection(
         metadata: a CSV or xlsx table with a row for each file.
         by: the column to group by, or "folder", "decade" or "century".
         where: columns and values; only the works that match are read.
-        all_faces: take every face of a work, and not only its main sitter, the largest.
-        keep_all: keep profiles, unsure faces and copies of a file too.
+        all_faces: take every face of a work, and not only the largest that is usable.
+        keep_all: keep small and unsure faces, and copies of a file, too.
         redetect: pass over landmark files.
-        model: the detector.
+        model, min_score: the detector, and its threshold.
         pictures: make the close-ups now, so that a damaged image is left out and not met later.
     """
     catalogue = inputs if isinstance(inputs, Catalogue) else read_catalogue(inputs, metadata)
-    catalogue = catalogue.where(where.items() if isinstance(where, Mapping) else where)
+    catalogue = catalogue.where(_pairs(where))
     labels = catalogue.labels(by)
 
-    def faces_in(work: Work, scan: Scan) -> tuple[list[Face], bool]:
-        if not redetect and work.faces is not None:
-            return work.faces, True
-        if not redetect and (faces := read_sidecar(scan.path)) is not None:
-            return faces, True
-        # Imported late: work from landmark files needs no inference engine.
-        from limner.detection.detector import get_detector
-
-        return scan.faces(get_detector(os.fspath(model), threads=1)), False
-
     def survey(work: Work) -> list[Sitter | LeftOut]:
-        scan = Scan(work.path)
-        faces, from_file = faces_in(work, scan)
-        if not faces:
+        scan = Scan(work.path, page=work.page)
+        found = faces_of_work(work, scan, redetect=redetect, model=model, min_score=min_score)
+        from_file = found.file is not None
+        if not found.faces:
             lack = "its landmark file says that it has no face" if from_file else "no face found"
             return [LeftOut(work.name, lack)]
-        faces = sorted(faces, key=lambda face: -face.area)[: None if all_faces else 1]
-        # A file beside the image is a person's word; one that lists many may be a detector's.
-        detected = not from_file or work.faces is not None
-        found: list[Sitter | LeftOut] = []
-        for number, face in enumerate(faces, 1):
-            fault = _fault_in_file(face, scan) if from_file else None
-            if reason := fault or (None if keep_all else doubt_about(face, detected=detected)):
-                found.append(LeftOut(work.name + f", face {number}" * (len(faces) > 1), reason))
+        entries: list[Sitter | LeftOut] = []
+        for number, face in enumerate(found.faces, 1):
+            try:
+                face = measurable(face)
+                reason = _outside(face, scan) if from_file else None
+                reason = reason or (None if keep_all else doubt_about(face, min_score))
+            except UsageError as error:
+                reason = str(error)
+            if reason:
+                name = work.name + f", face {number}" * (len(found.faces) > 1)
+                entries.append(LeftOut(name, reason))
                 continue
-            found.append(Sitter(work, face, number, labels[work], scan.digest, from_file))
+            entries.append(Sitter(work, face, number, labels[work], scan.digest, from_file))
             if pictures:
                 scan.close_up(face)
-        return found
+            if not all_faces:
+                break
+        return entries
 
-    def try_survey(work: Work) -> list[Sitter | LeftOut]:
-        try:
-            return survey(work)
-        except (ImageError, FormatError, OSError) as error:
-            return [LeftOut(work.name, reason_of(error, work.path), failed=True)]
-
-    empty = Collection(catalogue, (), (), by, threads or available_cores())
+    threads = threads or available_cores()
     sitters, left_out = [], []
     first_seen: dict[tuple[str, str, bytes], Work] = {}
-    for entries in empty.map(try_survey, catalogue.works, "Finding faces"):
+    for entries in try_each(survey, catalogue.works, threads=threads, description="Finding faces"):
+        if isinstance(entries, Failure):
+            work = entries.item
+            entries = [LeftOut(work.name, entries.reason(work.path), failed=True)]
         for entry in entries:
             if isinstance(entry, Sitter) and not keep_all:
                 identity = (entry.group, entry.digest, entry.face.points.tobytes())
@@ -198,14 +241,16 @@ def read_collection(
                 sitters.append(entry)
             else:
                 left_out.append(entry)
-    return Collection(catalogue, tuple(sitters), tuple(left_out), by, empty.threads)
+    return Collection(catalogue, tuple(sitters), tuple(left_out), by, threads)
 
 
-def _fault_in_file(face: Face, scan: Scan) -> str | None:
-    if not is_measurable(face.points):
-        return "its landmark file lacks some of the 68 points, or has them all on one line"
-    width, height = image_size(scan.path)
-    x, y = face.points.mean(axis=0)
+def _pairs(conditions: Conditions) -> list[tuple[str, str]]:
+    return list(conditions.items() if isinstance(conditions, Mapping) else conditions)
+
+
+def _outside(face: Face, scan: Scan) -> str | None:
+    width, height = image_size(scan.path, page=scan.page)
+    x, y = face.points[face.visible].mean(axis=0)
     if not (0 <= x < width and 0 <= y < height):
         return f"its landmark file puts the face outside the {width} x {height} image"
     return None

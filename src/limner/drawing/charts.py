@@ -15,38 +15,54 @@ from limner.drawing.figures import ACCENT, INK, QUIET, colour_of, house_style, l
 
 # Past these counts of groups, a matrix has no room for its numbers, and then for its names.
 MOST_NUMBERED, MOST_NAMED = 24, 60
+# A branch of a tree is drawn firmly if this share of resamples have it.
+FIRM_SUPPORT = 0.7
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#f0c9b4", ACCENT, "#4d130d"])
 
 
 class Line(Protocol):
-    """A straight line through a measure over the years; `group` is None for all works."""
+    """A straight line through a measure over the years, in one group."""
 
     @property
-    def group(self) -> str | None: ...
+    def group(self) -> str: ...
 
     def band(self) -> np.ndarray:
         """`(4, M)`: years, the line, and the ends of its 95% interval."""
 
 
 @house_style()
-def distance_figure(names: Sequence[str], distances: np.ndarray) -> Figure:
-    """The distances between at least two groups, in the order of a tree that joins the nearest."""
-    from scipy.cluster import hierarchy
-    from scipy.spatial.distance import squareform
+def distance_figure(
+    names: Sequence[str],
+    distances: np.ndarray,
+    clear: np.ndarray,
+    links: np.ndarray,
+    support: np.ndarray,
+) -> Figure:
+    """The distances between groups, beside their tree: SciPy's `links`, each with its support.
 
-    links = hierarchy.linkage(squareform(distances, checks=False), "average", optimal_ordering=True)
-    tree = hierarchy.dendrogram(links, no_plot=True)
-    order = tree["leaves"]
-    ordered = distances[np.ix_(order, order)]
-    nearness = 1 - ordered / max(ordered.max(), 1e-12)
-    np.fill_diagonal(nearness, 0)
-    texts = np.where(np.eye(len(names), dtype=bool), "", np.char.mod("%.1f", ordered))
-    figure, axes = _matrix([names[index] for index in order], nearness**3, texts, beside=1.1)
+    A distance that is not `clear` of chance is left unshaded, in brackets.
+    """
+    from scipy.cluster.hierarchy import leaves_list
+
+    order = leaves_list(links)
+    ordered, clear = distances[np.ix_(order, order)], clear[np.ix_(order, order)]
+    texts = np.where(clear, np.char.mod("%.1f", ordered), np.char.mod("(%.1f)", ordered))
+    np.fill_diagonal(texts, "")
+    shades = clear * ordered / max(ordered.max(), 1e-12)
+    figure, axes = _matrix([names[index] for index in order], shades, texts, beside=1.9)
     _, bottom, _, height = axes.get_position().bounds
     left = axes.get_position().x1 + 0.005
-    branches = figure.add_axes((left, bottom, 0.99 - left, height))
-    for heights, places in zip(tree["dcoord"], tree["icoord"], strict=True):
-        branches.plot(heights, np.divide(places, 10), color=INK, linewidth=0.8)
+    branches = figure.add_axes((left, bottom, 0.97 - left, height))
+    nodes = [(0.0, place + 0.5) for place in np.argsort(order)]
+    for (first, second, reach, _), share in zip(links, support, strict=True):
+        (start, upper), (end, lower) = nodes[int(first)], nodes[int(second)]
+        nodes.append((reach, (upper + lower) / 2))
+        # The last link joins all the groups, as any tree does.
+        firm = share >= FIRM_SUPPORT and len(nodes) < 2 * len(names) - 1
+        style = {"color": INK if firm else QUIET, "linestyle": "-" if firm else ":"}
+        branches.plot([start, reach, reach, end], [upper, upper, lower, lower], lw=0.9, **style)
+        if firm:
+            branches.annotate(f"{share:.0%}", nodes[-1], (2, 2), textcoords="offset points", size=7)
     branches.set(xlim=(0, None), ylim=(len(names), 0))
     branches.set_axis_off()
     return figure
@@ -64,7 +80,7 @@ def _matrix(
 ) -> tuple[Figure, Axes]:
     count = len(names)
     shown = [label(name, 24) for name in names] if count <= MOST_NAMED else []
-    side = min(max(0.31 * count, 1.8), 8)
+    side = min(max(0.34 * count, 1.8), 8)
     margin = 0.25 + 0.068 * max(map(len, shown), default=0)
     width, height = margin + side + beside, 0.8 * margin + side + 0.1
     figure = Figure(figsize=(width, height))
@@ -80,7 +96,7 @@ def _matrix(
     if count <= MOST_NUMBERED:
         for row, column in np.argwhere(texts != ""):
             ink = "white" if shades[row, column] > 0.55 else INK
-            axes.text(column, row, texts[row, column], ha="center", va="center", c=ink, size=7)
+            axes.text(column, row, texts[row, column], ha="center", va="center", c=ink, size=6.5)
     return figure, axes
 
 
@@ -131,7 +147,7 @@ def time_figure(
             years, values, 7 if crowded else 16, colours, lw=0, alpha=0.7, rasterized=crowded
         )
         for line in lines:
-            colour = INK if line.group is None else colour_of(groups.index(line.group))
+            colour = colour_of(groups.index(line.group))
             span, middle, low, high = line.band()
             axes.fill_between(span, low, high, color=colour, alpha=0.15, linewidth=0)
             axes.plot(span, middle, color=colour, linewidth=1.3)

@@ -1,118 +1,105 @@
-"""Lengths of a face that have everyday names, and how an artist's depart from the natural ones."""
+"""Lengths of a face that have everyday names, measured with the head's pose taken out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from limner.markup import N_POINTS
+from limner import markup as m
+from limner.shape.frontal import Faces, X, Y
+from limner.shape.natural import natural_face
 
-X, Y = 0, 1
+_CHEEKS = m.indices(m.JAW)[:3], m.indices(m.JAW)[-3:]
+_JAW_ANGLES = m.indices(m.JAW)[4:6], m.indices(m.JAW)[-6:-4]
+# Each span runs from the mean of some points to the mean of others.
+Span = tuple[Sequence[int], Sequence[int]]
 
 
 @dataclass(frozen=True)
 class Proportion:
-    """A length across or down an upright face, and the words for more and less of it."""
+    """A length across or down the face, and the words for more and less of it.
+
+    Attributes:
+        spans: one, or one on each side of the face; the mean of those that are shown counts.
+        over: the proportion that it is divided by; by default, the spread of the features.
+    """
 
     subject: str
     more: str
     less: str
     axis: int
-    start: Sequence[int]
-    end: Sequence[int]
+    spans: Sequence[Span]
+    over: str | None = None
 
-    @property
-    def weights(self) -> np.ndarray:
-        """`(136,)`: their product with flattened points is the length."""
-        weights = np.zeros((N_POINTS, 2))
-        weights[list(self.start), self.axis] = -1 / len(self.start)
-        weights[list(self.end), self.axis] = 1 / len(self.end)
-        return weights.ravel()
+    def words(self, percent: float) -> str:
+        """Such as "nose 18% longer"."""
+        return f"{self.subject} {abs(percent):.0f}% {self.more if percent > 0 else self.less}"
+
+
+def _across(subject: str, start: Sequence[int], end: Sequence[int]) -> Proportion:
+    return Proportion(subject, "wider", "narrower", X, [(start, end)])
+
+
+def _down(subject: str, start: int, end: int) -> Proportion:
+    return Proportion(subject, "longer", "shorter", Y, [([start], [end])])
 
 
 PROPORTIONS = {
-    "face_length": Proportion("face", "longer", "shorter", Y, [27], [8]),
-    "face_width": Proportion("face", "wider", "narrower", X, [0, 1, 2], [14, 15, 16]),
-    "jaw_width": Proportion("jaw", "wider", "narrower", X, [4, 5], [11, 12]),
-    "chin_length": Proportion("chin", "longer", "shorter", Y, [57], [8]),
-    "brow_height": Proportion("brows", "higher", "lower", Y, [19, 24], [36, 39, 42, 45]),
-    "eye_width": Proportion("eyes", "larger across", "smaller across", X, [36, 42], [39, 45]),
-    "eye_opening": Proportion(
-        "eyes", "more open", "less open", Y, [37, 38, 43, 44], [40, 41, 46, 47]
+    "elongation": Proportion(
+        "face", "more elongated", "less elongated", Y, [([m.NOSE_ROOT], [m.CHIN])], "face_width"
     ),
-    "eye_spacing": Proportion("eyes", "further apart", "closer together", X, [39], [42]),
-    "nose_length": Proportion("nose", "longer", "shorter", Y, [27], [33]),
-    "nose_width": Proportion("nose", "wider", "narrower", X, [31], [35]),
-    "philtrum_length": Proportion("philtrum", "longer", "shorter", Y, [33], [51]),
-    "mouth_width": Proportion("mouth", "wider", "narrower", X, [48], [54]),
-    "lip_thickness": Proportion("lips", "fuller", "thinner", Y, [51, 66], [62, 57]),
-}
-_WEIGHTS = np.array([proportion.weights for proportion in PROPORTIONS.values()])
+    "face_length": _down("face", m.NOSE_ROOT, m.CHIN),
+    "face_width": _across("face", *_CHEEKS),
+    "jaw_width": _across("jaw", *_JAW_ANGLES),
+    "chin_length": _down("chin", m.LOWER_LIP_BOTTOM, m.CHIN),
+    "brow_height": Proportion(
+        "brows", "higher", "lower", Y,
+        [([m.LEFT_BROW_MIDDLE], m.EYE_CORNERS[:2]), ([m.RIGHT_BROW_MIDDLE], m.EYE_CORNERS[2:])],
+    ),
+    # One span for both eyes: in a turned head, one alone would add the eye's depth to its width.
+    "eye_width": Proportion(
+        "eyes", "larger across", "smaller across", X, [(m.EYE_CORNERS[::2], m.EYE_CORNERS[1::2])]
+    ),
+    "eye_opening": Proportion(
+        "eyes", "more open", "less open", Y,
+        [(m.UPPER_LIDS[:2], m.LOWER_LIDS[:2]), (m.UPPER_LIDS[2:], m.LOWER_LIDS[2:])],
+    ),
+    "eye_spacing": Proportion(
+        "eyes", "further apart", "closer together", X, [([m.LEFT_EYE_INNER], [m.RIGHT_EYE_INNER])]
+    ),
+    "nose_length": _down("nose", m.NOSE_ROOT, m.NOSE_BASE),
+    "nose_width": _across("nose", [m.LEFT_NOSTRIL], [m.RIGHT_NOSTRIL]),
+    "philtrum_length": _down("philtrum", m.NOSE_BASE, m.UPPER_LIP_TOP),
+    "mouth_width": _across("mouth", [m.LEFT_MOUTH_CORNER], [m.RIGHT_MOUTH_CORNER]),
+    "lip_thickness": Proportion(
+        "lips", "fuller", "thinner", Y,
+        [([m.UPPER_LIP_TOP, m.LOWER_LIP_TOP], [m.UPPER_LIP_BOTTOM, m.LOWER_LIP_BOTTOM])],
+    ),
+}  # fmt: skip
 
 
-def percent_changes(offsets: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """By how many percent `(..., 68, 2)` offsets change each of the reference's `PROPORTIONS`."""
-    flat = offsets.reshape(*offsets.shape[:-2], 2 * N_POINTS)
-    return 100 * (flat @ _WEIGHTS.T) / (_WEIGHTS @ reference.ravel())
+def proportions_of(faces: Faces) -> np.ndarray:
+    """`(N, 14)`: by how many percent `PROPORTIONS` depart from natural; NaN where not shown."""
+    views = natural_face().frontal(faces)
+    return percent_changes(views.points, natural_face().points, views.shown)
 
 
-@dataclass(frozen=True)
-class Departure:
-    """How far one of `PROPORTIONS` is from natural, in percent, with its 95% interval.
-
-    `strength` is the change in standard deviations of photographed faces.
-    """
-
-    measure: str
-    percent: float
-    low: float
-    high: float
-    strength: float
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether the interval leaves out the natural face."""
-        return self.low > 0 or self.high < 0
-
-    @property
-    def change(self) -> str:
-        """Such as "nose 18% longer"."""
-        proportion = PROPORTIONS[self.measure]
-        word = proportion.more if self.percent > 0 else proportion.less
-        return f"{proportion.subject} {abs(self.percent):.0f}% {word}"
-
-    @property
-    def words(self) -> str:
-        """Such as "nose 18% longer than natural"."""
-        return f"{self.change} than natural"
-
-    @property
-    def interval(self) -> str:
-        """Such as "14 to 22%", counted the way that `words` counts."""
-        low, high = (self.low, self.high) if self.percent > 0 else (-self.high, -self.low)
-        return f"{round(low)} to {round(high)}%"
-
-    def __str__(self) -> str:
-        return f"{self.words} (95% interval {self.interval})"
+def percent_changes(
+    shapes: np.ndarray, reference: np.ndarray, shown: np.ndarray | bool = True
+) -> np.ndarray:
+    """`proportions_of` for `(..., 68, 2)` frontal shapes, against any `(68, 2)` face."""
+    return 100 * (_lengths(shapes, shown) / _lengths(reference, True) - 1)
 
 
-def ranked_departures(
-    changes: np.ndarray, margins: np.ndarray, strengths: np.ndarray
-) -> list[Departure]:
-    """A `Departure` for each of `PROPORTIONS`, the strongest first."""
-    rows = np.column_stack([changes, changes - margins, changes + margins, strengths]).tolist()
-    found = [Departure(name, *row) for name, row in zip(PROPORTIONS, rows, strict=True)]
-    return sorted(found, key=lambda departure: -departure.strength)
-
-
-def contrasts(own: np.ndarray, others: np.ndarray) -> list[Departure]:
-    """How one set of `percent_changes` differs from another, in percent of the other's lengths."""
-    from scipy.special import stdtrit
-
-    if min(len(own), len(others)) < 2:
-        return []
-    gaps, base = own.mean(axis=0) - others.mean(axis=0), 1 + others.mean(axis=0) / 100
-    error = np.sqrt(sum(faces.var(axis=0, ddof=1) / len(faces) for faces in (own, others)))
-    margins = stdtrit(min(len(own), len(others)) - 1, 0.975) * error
-    strengths = np.abs(gaps) / np.maximum(others.std(axis=0), 1e-9)
-    return ranked_departures(gaps / base, margins / base, strengths)
+def _lengths(shapes: np.ndarray, shown: np.ndarray | bool) -> np.ndarray:
+    # The outline is no part of the size, so a doubt about the jaw stays out of the other lengths.
+    size = np.sqrt(shapes[..., m.INNER_FACE, :].var(axis=-2).sum(axis=-1))
+    seen, lengths = np.where(shown, shapes, np.nan), {}
+    for name, proportion in PROPORTIONS.items():
+        places = seen[..., proportion.axis]
+        spans = [places[..., b].mean(-1) - places[..., a].mean(-1) for a, b in proportion.spans]
+        with np.errstate(invalid="ignore"):
+            lengths[name] = np.nansum(spans, axis=0) / np.isfinite(spans).sum(axis=0) / size
+    return np.stack(
+        [lengths[name] / (lengths[p.over] if p.over else 1) for name, p in PROPORTIONS.items()], -1
+    )

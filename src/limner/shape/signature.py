@@ -8,25 +8,28 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from limner import markup
 from limner.errors import UsageError
 from limner.face import bounding_box, head_tilt
 from limner.geometry.crop import rotation
-from limner.markup import FEATURES, N_POINTS, NOSE_TIP
+from limner.markup import FEATURES, NOSE_TIP
+from limner.shape.frontal import Faces, completed, is_one_face, points_and_visibility, shows_enough
 
 # No length counts as less than this share of the face's size: a closed eye has no height.
 SHORTEST = 0.01
 
 _PLACED = ("mouth", "left_eye", "right_eye", "left_brow", "right_brow")
 _SPANS = {
-    "eye_gap": (39, 42),
-    "nostril_span": (31, 35),
-    "lip_span": (48, 54),
-    "lip_height": (51, 57),
-    "nose_length": (27, 33),
-    "nose_to_chin": (33, 8),
-    "cheek_span": (0, 16),
+    "eye_gap": (markup.LEFT_EYE_INNER, markup.RIGHT_EYE_INNER),
+    "left_eye_span": (markup.LEFT_EYE_OUTER, markup.LEFT_EYE_INNER),
+    "right_eye_span": (markup.RIGHT_EYE_INNER, markup.RIGHT_EYE_OUTER),
+    "nostril_span": (markup.LEFT_NOSTRIL, markup.RIGHT_NOSTRIL),
+    "lip_span": (markup.LEFT_MOUTH_CORNER, markup.RIGHT_MOUTH_CORNER),
+    "lip_height": (markup.UPPER_LIP_TOP, markup.LOWER_LIP_BOTTOM),
+    "nose_length": (markup.NOSE_ROOT, markup.NOSE_BASE),
+    "nose_to_chin": (markup.NOSE_BASE, markup.CHIN),
+    "cheek_span": (markup.LEFT_TEMPLE, markup.RIGHT_TEMPLE),
 }
 # The neoclassical canons, each with the factor that makes its ideal 1.
 _CANONS = (
@@ -62,21 +65,27 @@ _RATIOS = tuple(_ratios())
 SIGNATURE_NAMES = tuple(f"{kind}:{upper}/{lower}" for kind, upper, lower, _ in _RATIOS)
 
 
-def signature(points: ArrayLike) -> np.ndarray:
-    """The `(99,)` signature of `(68, 2)` points, or `(N, 99)` of `(N, 68, 2)`.
+def signature(points: Faces) -> np.ndarray:
+    """The `(99,)` signature of a face or its `(68, 2)` points, or `(N, 99)` of many.
 
     The values are named by `SIGNATURE_NAMES`. They do not change with a face's place, size or tilt.
+    One that needs a point which is missing or not visible is NaN.
     """
-    shapes = np.asarray(points, dtype=np.float64)
-    if shapes.shape[-2:] != (N_POINTS, 2):
-        raise UsageError(f"points must have shape (68, 2) or (N, 68, 2), not {shapes.shape}")
-    faces = shapes.reshape(-1, N_POINTS, 2)
-    if not all(map(is_measurable, faces)):
-        raise UsageError("a signature needs all 68 points, spread over an area")
+    faces, visible = points_and_visibility(points)
+    if not all(map(shows_enough, faces, visible)):
+        raise UsageError("a signature needs a dozen visible points, spread over an area")
+    faces = completed(faces, visible)
     level = np.array([face @ rotation(head_tilt(face)) for face in faces]).reshape(faces.shape)
-    lengths = _lengths(level)
+    values = ratios(level, visible[..., None])
+    return values[0] if is_one_face(points) else values
+
+
+def ratios(faces: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """The `(N, 99)` signatures of `(N, 68, 2)` level faces, from the coordinates that are shown."""
+    least = SHORTEST * np.ptp(faces, axis=1).max(axis=1)
+    lengths = _lengths(np.where(shown, faces, np.nan), least)
     values = [lengths[upper] / (factor * lengths[lower]) for _, upper, lower, factor in _RATIOS]
-    return np.stack(values, axis=-1).reshape(*shapes.shape[:-2], len(_RATIOS))
+    return np.stack(values, axis=-1)
 
 
 def is_measurable(points: np.ndarray) -> bool:
@@ -85,7 +94,7 @@ def is_measurable(points: np.ndarray) -> bool:
     return bool(np.isfinite(points).all()) and x1 > x0 and y1 > y0
 
 
-def _lengths(faces: np.ndarray) -> dict[str, np.ndarray]:
+def _lengths(faces: np.ndarray, least: np.ndarray) -> dict[str, np.ndarray]:
     """The `(N,)` named lengths of `(N, 68, 2)` level faces."""
 
     def between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -96,12 +105,11 @@ def _lengths(faces: np.ndarray) -> dict[str, np.ndarray]:
     for name, indices in {**FEATURES, "face": slice(None)}.items():
         lengths[f"{name}_width"], lengths[f"{name}_height"] = np.ptp(point[indices], axis=0).T
     centres = {name: point[FEATURES[name]].mean(axis=0) for name in _PLACED}
-    lips = (point[62] + point[66]) / 2
-    lengths["eye_span"] = (between(point[36], point[39]) + between(point[42], point[45])) / 2
+    lips = (point[markup.UPPER_LIP_BOTTOM] + point[markup.LOWER_LIP_TOP]) / 2
+    lengths["eye_span"] = (lengths["left_eye_span"] + lengths["right_eye_span"]) / 2
     lengths["eye_centres"] = between(centres["left_eye"], centres["right_eye"])
-    lengths["nose_to_lips"] = between(point[33], lips)
-    lengths["lips_to_chin"] = between(lips, point[8])
-    least = SHORTEST * np.maximum(lengths["face_width"], lengths["face_height"])
+    lengths["nose_to_lips"] = between(point[markup.NOSE_BASE], lips)
+    lengths["lips_to_chin"] = between(lips, point[markup.CHIN])
     lengths = {name: np.maximum(length, least) for name, length in lengths.items()}
     for name, centre in centres.items():
         lengths[f"{name}_across"], lengths[f"{name}_down"] = np.abs(centre - point[NOSE_TIP]).T

@@ -5,11 +5,12 @@ taken out first, and the covariance is shrunk. `plain=True` gives the paper's of
 """
 
 import json
+import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -18,12 +19,19 @@ from limner.files import StrPath, write_atomically
 from limner.geometry.mean_face import mean_face
 from limner.markup import N_POINTS, NOSE_TIP
 from limner.models import MODELS
-from limner.shape.natural import mirror, natural_face
+from limner.shape.frontal import Faces, mirror, points_and_visibility, shows_enough
+from limner.shape.natural import first_natural_face, natural_face
 from limner.shape.offsets import face_offsets
-from limner.shape.proportions import Departure, percent_changes, ranked_departures
+from limner.shape.proportions import PROPORTIONS, percent_changes, proportions_of
+from limner.study.departures import Departure, departures_of
+from limner.study.statistics import centred, describe, means_by
+
+if TYPE_CHECKING:
+    from limner.collection.sitters import Collection, Conditions, Sitter
+    from limner.collection.walk import Inputs
 
 BUILT_IN = MODELS / "artists"
-FILE_KIND, FILE_VERSION = "limner-artist", 1
+FILE_KIND, FILE_VERSION = "limner-artist", 2
 # The natural covariance counts for this many faces beside the artist's own.
 PRIOR_FACES = 10
 KEPT_VARIANCE = 0.99
@@ -32,6 +40,12 @@ KEPT_VARIANCE = 0.99
 def built_in_names() -> list[str]:
     """The short names of the models that ship with limner."""
     return sorted(path.stem for path in BUILT_IN.glob("*.json"))
+
+
+def short_name(name: StrPath) -> str:
+    """Such as "van-gogh" for "Van Gogh", and "durer" for "Dürer"."""
+    letters = unicodedata.normalize("NFKD", str(name)).encode("ascii", "ignore").decode()
+    return "-".join(letters.lower().replace("_", " ").split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +58,8 @@ class Artist:
         modes: `(K, 68, 2)` principal ways in which the offsets vary, each one sigma long.
         n_faces: how many faces it was fitted to.
         plain: whether the offsets are the paper's, with head pose left in.
+        measured: `(14, 3)`: for each of `PROPORTIONS`, how many works show it, and the mean and
+            standard deviation of their departures in percent. A blend has none.
     """
 
     name: str
@@ -51,44 +67,95 @@ class Artist:
     modes: np.ndarray
     n_faces: int
     plain: bool = False
+    measured: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"Artist({self.name!r}, n_faces={self.n_faces})"
 
     @classmethod
-    def from_points(cls, points: np.ndarray, name: str = "", *, plain: bool = False) -> Self:
-        """Fit to the `(N, 68, 2)` points of an artist's faces. One face is enough."""
-        points = np.asarray(points, dtype=np.float64)
-        if points.size == 0:
+    def fit(
+        cls,
+        inputs: "Inputs | Collection",
+        *,
+        name: str | None = None,
+        plain: bool = False,
+        metadata: StrPath | None = None,
+        where: "Conditions" = (),
+        all_faces: bool = False,
+        redetect: bool = False,
+        model: StrPath = "accurate",
+        min_score: float = 0.5,
+    ) -> "Artist":
+        """Fit to the main sitters of files, folders and globs; logs the works that it leaves out.
+
+        Args:
+            name: by default, that of the folder.
+            plain: the paper's form, which keeps head pose, unsure faces and copies.
+            metadata, where, all_faces, redetect, model, min_score: as for `read_collection`.
+        """
+        from limner.study.reading import as_collection
+
+        collection = as_collection(
+            inputs, metadata=metadata, where=where, all_faces=all_faces, keep_all=plain,
+            redetect=redetect, model=model, min_score=min_score, pictures=not plain,
+        )  # fmt: skip
+        if name is None:
+            groups = list(collection.groups)
+            name = groups[0] if len(groups) == 1 else collection.catalogue.name
+        return artist_of(collection.sitters, name, plain=plain, threads=collection.threads)
+
+    @classmethod
+    def from_points(
+        cls, points: Faces, name: str = "", *, plain: bool = False, works: np.ndarray | None = None
+    ) -> Self:
+        """Fit to an artist's faces, or their `(N, 68, 2)` points. One face is enough.
+
+        Args:
+            works: `(N,)` labels; faces that share one count once in the intervals.
+        """
+        shapes, visible = points_and_visibility(points)
+        if not len(shapes):
             raise NoFaceError("an artist model needs at least one face")
-        if points.shape[-2:] != (N_POINTS, 2) or not np.isfinite(points).all():
-            raise UsageError(f"points must be finite, of shape (N, 68, 2); got {points.shape}")
-        offsets = face_offsets(points.reshape(-1, N_POINTS, 2), plain=plain)
+        if not all(map(shows_enough, shapes, visible)):
+            raise UsageError("each face needs a dozen finite, visible points, spread over an area")
+        offsets = face_offsets(points, plain=plain).reshape(shapes.shape)
+        if plain:
+            changes = percent_changes(
+                mean_face() + np.nan_to_num(offsets), mean_face(), np.isfinite(offsets)
+            )
+        else:
+            changes = proportions_of(points)
+        measured = describe(changes if works is None else means_by(changes, works))
+        return cls.from_offsets(offsets, name, plain=plain, measured=measured)
+
+    @classmethod
+    def from_offsets(
+        cls, offsets: np.ndarray, name: str, *, plain: bool, measured: np.ndarray | None
+    ) -> Self:
+        """Fit to the `(N, 68, 2)` results of `face_offsets`."""
         count = len(offsets)
         if not plain:
             # Each face counts with its mirror image, so the side that sitters show is no style.
             offsets = np.concatenate([offsets, mirror(offsets)])
-        mean = offsets.mean(axis=0)
-        deviations = (offsets - mean).reshape(len(offsets), -1)
+        mean, deviations = centred(offsets)
+        deviations = deviations.reshape(len(offsets), -1)
         scatter = deviations.T @ deviations * (count / len(offsets))
         prior = _natural_covariance(plain)
         # Painters vary more than photographs do: the prior lends its pattern, and less its size.
         size = (np.trace(scatter) / np.trace(prior) + 1) / count
         covariance = (scatter + PRIOR_FACES * size * prior) / (count - 1 + PRIOR_FACES)
-        return cls(name, mean, _principal_modes(covariance), count, plain)
+        return cls(name, mean, _principal_modes(covariance), count, plain, measured)
 
     @classmethod
     def load(cls, source: StrPath) -> Self:
         """Read a model file, or a built-in model by a short name such as "modigliani"."""
         path, names = Path(source), built_in_names()
         if not path.is_file():
-            letters = unicodedata.normalize("NFKD", str(source)).encode("ascii", "ignore").decode()
-            short_name = "-".join(letters.lower().replace("_", " ").split())
-            if short_name not in names:
+            if short_name(source) not in names:
                 raise ModelError(
                     f"{source} is neither a model file nor a built-in artist ({', '.join(names)})"
                 )
-            path = BUILT_IN / f"{short_name}.json"
+            path = BUILT_IN / f"{short_name(source)}.json"
         try:
             return cls._from_document(json.loads(path.read_bytes()))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -99,32 +166,52 @@ class Artist:
     def _from_document(cls, document: dict) -> Self:
         if not isinstance(document, dict) or document.get("kind") != FILE_KIND:
             raise ValueError("`limner artist fit` did not write it")
-        if document["version"] != FILE_VERSION:
-            raise ValueError(f"its version is {document['version']}, not {FILE_VERSION}")
-        mean = np.array(document["mean"], dtype=np.float64).reshape(N_POINTS, 2)
-        modes = np.array(document["modes"], dtype=np.float64).reshape(-1, N_POINTS, 2)
-        count = int(document["n_faces"])
-        if not (np.isfinite(mean).all() and np.isfinite(modes).all() and count > 0):
+        if (version := document["version"]) not in (1, FILE_VERSION):
+            raise ValueError(
+                f"its version is {version}, and this limner reads 1 and {FILE_VERSION}"
+            )
+        plain, count = bool(document["plain"]), int(document["n_faces"])
+        # The mean face is what a model means, whatever natural face it was measured from.
+        then = (
+            document["natural"] if version > 1 else mean_face() if plain else first_natural_face()
+        )
+        points = sum(
+            np.array(part, float).reshape(N_POINTS, 2) for part in (then, document["mean"])
+        )
+        modes = np.array(document["modes"], float).reshape(-1, N_POINTS, 2)
+        measured = None
+        if rows := document.get("proportions"):
+            measured = np.array([rows[name] for name in PROPORTIONS], float).reshape(-1, 3)
+        numbers = (points, modes, 0 if measured is None else measured)
+        if not (all(np.isfinite(values).all() for values in numbers) and count > 0):
             raise ValueError("some of its numbers are missing or out of range")
-        return cls(str(document["name"]), mean, modes, count, bool(document["plain"]))
+        return cls(str(document["name"]), points - _natural(plain), modes, count, plain, measured)
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON."""
+        write_atomically(path, self.to_json())
+
+    def to_json(self) -> str:
+        """The text of the model's file."""
         document = {
             "kind": FILE_KIND,
             "version": FILE_VERSION,
             "name": self.name,
             "n_faces": self.n_faces,
             "plain": self.plain,
+            "natural": self.natural.astype(float).round(6).tolist(),
             "mean": self.mean.round(6).tolist(),
             "modes": self.modes.round(4).reshape(len(self.modes), -1).tolist(),
         }
-        write_atomically(path, json.dumps(document, separators=(",", ":")) + "\n")
+        if self.measured is not None:
+            rows = self.measured.round(3).tolist()
+            document["proportions"] = dict(zip(PROPORTIONS, rows, strict=True))
+        return json.dumps(document, separators=(",", ":")) + "\n"
 
     @property
     def natural(self) -> np.ndarray:
         """`(68, 2)`: the face from which the offsets are measured."""
-        return mean_face() if self.plain else natural_face().points
+        return _natural(self.plain)
 
     @property
     def points(self) -> np.ndarray:
@@ -162,15 +249,39 @@ class Artist:
         return float(distances([self, other])[0, 1])
 
     def departures(self) -> list[Departure]:
-        """How each named proportion departs from natural, the strongest first."""
-        from scipy.special import stdtrit
+        """How each named proportion departs from natural: the clear ones first, by strength."""
+        measured = self.measured
+        if measured is None:
+            changes = percent_changes(self.points, self.natural)
+            steps = percent_changes(self.points + self.modes / 100, self.natural) - changes
+            counts = np.full(len(changes), self.n_faces)
+            measured = np.column_stack([counts, changes, 100 * np.linalg.norm(steps, axis=0)])
+        return departures_of(measured)
 
-        changes = percent_changes(self.mean, self.natural)
-        spread = np.linalg.norm(percent_changes(self.modes, self.natural), axis=0)
-        margins = stdtrit(max(self.n_faces - 1, 1), 0.975) * spread / np.sqrt(self.n_faces)
-        usual = percent_changes(_principal_modes(natural_face().covariance), self.natural)
-        strengths = np.abs(changes) / np.linalg.norm(usual, axis=0)
-        return ranked_departures(changes, margins, strengths)
+
+def artist_of(
+    sitters: Sequence["Sitter"], name: str, *, plain: bool = False, threads: int = 1
+) -> Artist:
+    """The model of a collection's faces. Unless `plain`, those of one design count once."""
+    from limner.study.repeats import distinct
+
+    kept, works = (sitters, None) if plain else distinct(sitters, threads)
+    return Artist.from_points([sitter.face for sitter in kept], name, plain=plain, works=works)
+
+
+def get_artist(
+    source: StrPath | Artist,
+    *,
+    redetect: bool = False,
+    model: StrPath = "accurate",
+    min_score: float = 0.5,
+) -> Artist:
+    """The model that a built-in name, a model file or a folder of works stands for."""
+    if isinstance(source, Artist):
+        return source
+    if os.fspath(source) and Path(source).is_dir():
+        return Artist.fit(source, redetect=redetect, model=model, min_score=min_score)
+    return Artist.load(source)
 
 
 def distances(artists: Sequence[Artist]) -> np.ndarray:
@@ -183,7 +294,16 @@ def distances(artists: Sequence[Artist]) -> np.ndarray:
 
     _require_one_form(artists)
     means = np.array([artist.mean.ravel() for artist in artists])
-    return 100 * cdist(means, means) / np.sqrt(N_POINTS) / np.ptp(artists[0].natural[:, 1])
+    return cdist(means, means) * distance_unit(artists[0].natural)
+
+
+def distance_unit(natural: np.ndarray) -> float:
+    """The factor that turns the length of `(136,)` offsets into a distance."""
+    return float(100 / np.sqrt(N_POINTS) / np.ptp(natural[:, 1]))
+
+
+def _natural(plain: bool) -> np.ndarray:
+    return mean_face() if plain else natural_face().points
 
 
 def _require_one_form(artists: Sequence[Artist]) -> None:

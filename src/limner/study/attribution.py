@@ -5,16 +5,18 @@ have a closed form. Those scores give the accuracy, and the weights that turn sc
 probabilities.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from limner.study.statistics import means_by
+
 # For scores whose total variance is 1.
-PENALTY = 0.15
+PENALTY = 0.1
 # The standard deviation of a Gaussian prior on the weights that turn scores into log odds.
 TRUST_SPREAD = 4
 
@@ -53,21 +55,23 @@ class Accuracy:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for `right`."""
-        right, slack = self.right, 1.96**2 / self.count
-        margin = math.sqrt(slack * right * (1 - right) + slack**2 / 4)
-        return (right + slack / 2 - margin) / (1 + slack), (right + slack / 2 + margin) / (
-            1 + slack
-        )
+        low, high = self._test("two-sided").proportion_ci(method="wilson")
+        return float(low), float(high)
 
     @property
     def chance(self) -> float:
-        """The share that a blind guess gets right."""
-        return 1 / self.probabilities.shape[1]
+        """The share that the best blind guess gets right, by always naming the largest group."""
+        return float(np.bincount(self.truth).max() / self.count)
 
     @property
-    def commonest(self) -> float:
-        """The share got right by always naming the largest group."""
-        return float(np.bincount(self.truth).max() / self.count)
+    def p(self) -> float:
+        """The chance that such a guess would do as well."""
+        return float(self._test("greater").pvalue)
+
+    def _test(self, alternative: str) -> Any:
+        from scipy.stats import binomtest
+
+        return binomtest(int((self.ranks == 1).sum()), self.count, self.chance, alternative)
 
     @property
     def confusion(self) -> np.ndarray:
@@ -160,15 +164,24 @@ def _ridge(
     penalties = np.append(np.full(scores.shape[1], PENALTY), 1e-6)
     solver = np.linalg.solve(design.T @ design + np.diag(penalties), design.T)
     coefficients = solver @ targets
-    residuals = targets - design @ coefficients
-    held_out = np.empty_like(targets)
-    for rows in np.split(np.argsort(works), np.cumsum(np.unique_counts(works).counts)[:-1]):
+    # Less the mean target of the other works, since a group's size is no evidence.
+    _, places, counts = np.unique(works, return_inverse=True, return_counts=True)
+    own = (means_by(targets, works) * counts[:, None])[places]
+    usual = (targets.sum(axis=0) - own) / (len(works) - counts[places, None]).clip(1)
+    return coefficients[:-1], left_out(design, solver, targets, works) - usual
+
+
+def left_out(
+    design: np.ndarray, solver: np.ndarray, targets: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """What the fit `solver @ targets` would give each row, were the rows of its label left out."""
+    residuals = targets - design @ (solver @ targets)
+    _, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    errors = residuals / (1 - np.vecdot(design, solver.T)).clip(1e-12)[:, None]
+    for rows in (np.flatnonzero(places == label) for label in np.flatnonzero(counts > 1)):
         leverage = design[rows] @ solver[:, rows]
-        errors = np.linalg.solve(np.eye(len(rows)) - leverage, residuals[rows])
-        # Less the mean target of the other works, since a group's size is no evidence.
-        usual = (targets.sum(axis=0) - targets[rows].sum(axis=0)) / max(len(works) - len(rows), 1)
-        held_out[rows] = targets[rows] - errors - usual
-    return coefficients[:-1], held_out
+        errors[rows] = np.linalg.solve(np.eye(len(rows)) - leverage, residuals[rows])
+    return targets - errors
 
 
 def _probabilities(log_odds: np.ndarray, doubt: float) -> np.ndarray:

@@ -1,19 +1,29 @@
 """The average portraits of a collection's sitters."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from limner.cache import cached_array
 from limner.collection.scans import CLOSE_UP_FACE, REVISION, Scan
-from limner.collection.sitters import Sitter, points_of
+from limner.collection.sitters import Sitter, faces_of
+from limner.geometry.procrustes import fit_similarity, transform
 from limner.parallel import map_in_threads
+from limner.shape.frontal import MOST_TURN, completed, points_and_visibility
 from limner.study.average_portrait import FRAME, Averager
 
 # So many faces are enough to say where the details of the rest belong.
 GUIDES = 64
+_METHOD = (2, REVISION)
+
+
+def averaged(sitters: Sequence[Sitter]) -> list[Sitter]:
+    """Profiles do not blend with other views, so an average takes whichever are more."""
+    profiles = np.array([abs(sitter.face.turn) > MOST_TURN for sitter in sitters], bool)
+    return list(compress(sitters, profiles == (2 * profiles.sum() > len(sitters))))
 
 
 def average_of(
@@ -24,25 +34,39 @@ def average_of(
     refine: bool = True,
     threads: int = 1,
 ) -> np.ndarray:
-    """The `(size, size, 3)` average. A small one is cached, and a large one reads the scans."""
-    shapes = points_of(sitters)
-    plain = Averager.fit(shapes, size, one_side=one_side)
+    """The `(size, size, 3)` average of the faces that are `averaged`.
+
+    A small one is cached, and a large one reads the scans.
+    """
+    sitters = averaged(sitters)
+    marked, visible = points_and_visibility(faces_of(sitters))
     scan_of = lru_cache(1)(Scan)  # The faces of one work follow each other.
 
-    def close_up(sitter: Sitter) -> tuple[np.ndarray, np.ndarray]:
-        found = sitter.close_up()
-        return found.pixels, found.points
+    def compute(large: bool) -> np.ndarray:
+        shapes, turns = completed(marked, visible), np.array([s.face.turn for s in sitters])
+        averager = Averager.fit(shapes, size, one_side=one_side, visible=visible, turns=turns)
 
-    def original(sitter: Sitter) -> tuple[np.ndarray, np.ndarray]:
-        image = scan_of(sitter.work.path, sitter.digest).image
-        return image.pixels, image.from_full(sitter.face).points
+        def read(index: int, large: bool) -> tuple[np.ndarray, np.ndarray]:
+            sitter = sitters[index]
+            if large:
+                image = scan_of(sitter.work.path, sitter.digest, page=sitter.work.page).image
+                return image.pixels, image.points_from_full(shapes[index])
+            close_up = sitter.close_up()
+            into = fit_similarity(marked[index], close_up.points)
+            return close_up.pixels, transform(shapes[index], into)
 
-    def compute(read: Callable[[Sitter], tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        guides = sitters[:: math.ceil(len(sitters) / GUIDES)]
-        averager = plain.guided_by(map(close_up, guides)) if refine else plain
-        return averager.average(map_in_threads(lambda s: averager.warp(*read(s)), sitters, threads))
+        def warp(index: int) -> tuple[np.ndarray, np.ndarray]:
+            return averager.warp(*read(index, large), turns[index])
+
+        indices = range(len(sitters))
+        if refine:
+            guides = indices[:: math.ceil(len(sitters) / GUIDES)]
+            averager = averager.guided_by(read(index, False) for index in guides)
+        return averager.average(map_in_threads(warp, indices, threads))
 
     if size > FRAME * CLOSE_UP_FACE:
-        return compute(original)
-    key = (REVISION, size, one_side, refine, shapes.tobytes(), [s.digest for s in sitters])
-    return cached_array("averages", key, lambda: compute(close_up))
+        return compute(True)
+    faces = (marked.tobytes(), visible.tobytes(), [sitter.digest for sitter in sitters])
+    return cached_array(
+        "averages", (_METHOD, size, one_side, refine, faces), lambda: compute(False)
+    )

@@ -1,31 +1,37 @@
 """Where a portrait belongs in a collection: the nearest works, the likeliest artists, and why."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from limner import markup
 from limner.collection.scans import CloseUp, cut_close_up
-from limner.collection.sitters import Sitter, doubt_about
+from limner.collection.sitters import Sitter, doubt_about, measurable
+from limner.errors import UsageError
 from limner.face import Face
 from limner.images import ImageSource, read_reduced
-from limner.markup import FEATURES, N_POINTS
 from limner.shape.natural import natural_face
-from limner.shape.offsets import face_offsets
-from limner.shape.proportions import PROPORTIONS, percent_changes
-from limner.study import repeats
+from limner.shape.proportions import PROPORTIONS, proportions_of
 from limner.study.analysis import Study
 from limner.study.attribution import Accuracy, Classifier
-from limner.study.features import one_sided_offsets
+from limner.study.features import shape_measures, texture_of
+from limner.study.repeats import repeats_of
+from limner.study.statistics import describe
+from limner.study.verdicts import Standing
 from limner.style.embedding import embed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # The parts of the face between which the geometric evidence is shared out.
 PARTS = {
-    "outline": FEATURES["jaw"],
-    "brows": slice(FEATURES["left_brow"].start, FEATURES["right_brow"].stop),
-    "nose": FEATURES["nose"],
-    "eyes": slice(FEATURES["left_eye"].start, FEATURES["right_eye"].stop),
-    "mouth": FEATURES["mouth"],
+    "outline": markup.JAW,
+    "brows": markup.BROWS,
+    "nose": markup.NOSE,
+    "eyes": markup.EYES,
+    "mouth": markup.MOUTH,
 }
 
 
@@ -52,11 +58,12 @@ class Likeness:
         kind: "geometry", or "both" with texture.
         nearest: works and the cosine of their style signatures with the portrait's, nearest first.
         ranking: groups and their probabilities, given that the portrait belongs to one of them.
+        standing: how much it resembles the first group, beside that group's works and outsiders.
         evidence: for texture and each part of the face, the factor by which it raises the odds of
             the first group over the typical one; the strongest first.
         traits: proportions in which the portrait and the first group both stand out.
         accuracy: of this way of ranking, on the collection's own works.
-        same_work: the portrait's own files in the collection, which were set aside.
+        same_work: the collection's faces of the same design, which were set aside.
         cautions: reasons to trust the result less.
     """
 
@@ -65,15 +72,75 @@ class Likeness:
     kind: str
     nearest: list[tuple[Sitter, float]]
     ranking: list[tuple[str, float]]
+    standing: Standing | None
     evidence: list[tuple[str, float]]
     traits: list[Trait]
     accuracy: Accuracy | None
     same_work: list[Sitter]
     cautions: list[str]
 
+    @property
+    def verdict(self) -> str | None:
+        """The group that the portrait is clearly like, if any."""
+        return self.standing.verdict if self.standing else None
+
+    @property
+    def verdict_words(self) -> str:
+        """The verdict, in a sentence."""
+        if not self.standing:
+            return (
+                "No verdict: that needs two groups or more, such as a sub-folder for each artist."
+            )
+        if self.verdict:
+            return f"Verdict: like the works filed under {self.verdict}."
+        if np.isinf(self.standing.threshold):
+            return "No verdict: the collection has too few works to tell its own from outsiders."
+        return (
+            f"No verdict: it is not clearly like any of these {len(self.ranking)} groups, and may "
+            "belong to none."
+        )
+
+    def sentences(self) -> list[str]:
+        """What a reader must know beside the verdict and the ranking."""
+        return list(self._sentences())
+
+    def _sentences(self) -> Iterator[str]:
+        if (standing := self.standing) and np.isfinite(standing.threshold):
+            own, figures, group = standing.own_scores, standing.summary(), standing.group
+            yield (
+                f"Its resemblance to {group} is above that of {(own < standing.score).sum()} of "
+                f"the group's own {len(own)} works, and above the best resemblance to any group of "
+                f"{figures['among_outsiders']:.0%} of outsiders."
+            )
+            yield (
+                f"Left out in turn, {round(standing.hit_rate * len(own))} of those {len(own)} "
+                f"works get the verdict {group}. Outsiders, which are works whose whole group is "
+                f"left out, get a verdict {figures['outsider_rate']:.0%} of the time."
+            )
+        if accuracy := self.accuracy:
+            low, high = accuracy.interval
+            yield (
+                f"Cross-validated accuracy on this collection: {accuracy.right:.0%} of "
+                f"{accuracy.count} faces (95% interval {low:.0%} to {high:.0%}); always naming the "
+                f"largest group gets {accuracy.chance:.0%}."
+            )
+        elif self.ranking:
+            yield "The accuracy is unknown: no group has a second work to test it with."
+        if self.same_work:
+            names = ", ".join(dict.fromkeys(sitter.work.name for sitter in self.same_work))
+            yield f"The collection holds this very work or its design, which was set aside: {names}"
+        yield from self.cautions
+        yield "This is likeness within one collection, not proof of authorship."
+
+    def __repr__(self) -> str:
+        return f"Likeness(verdict={self.verdict!r}, first={[name for name, _ in self.ranking[:3]]})"
+
     def summary(self) -> dict[str, Any]:
         """The result as plain values, for JSON."""
         return {
+            "verdict": self.verdict,
+            "verdict_words": self.verdict_words,
+            "standing": self.standing.summary() if self.standing else None,
             "by": self.kind,
             "nearest": [
                 {"file": s.work.name, "title": s.work.title, "group": s.group, "likeness": cosine}
@@ -87,6 +154,15 @@ class Likeness:
             "cautions": self.cautions,
         }
 
+    def figure(self) -> "Figure":
+        """Its resemblance to the first group, among that group's own works and outsiders."""
+        from limner.drawing.dots import standing_figure
+
+        if (standing := self.standing) is None:
+            raise UsageError(self.verdict_words)
+        sets = {standing.group: standing.own_scores, "Outsiders": standing.outsider_scores}
+        return standing_figure(sets, standing.score, standing.threshold)
+
     def sheet(self, size: int = 256) -> np.ndarray:
         """A picture of the portrait's face, then those of the nearest works."""
         from limner.drawing.sheet import contact_sheet
@@ -99,26 +175,32 @@ class Likeness:
         )
 
 
-def compare(study: Study, image: ImageSource, face: Face, *, count: int = 5) -> Likeness:
+def likeness_of(study: Study, image: ImageSource, face: Face, *, count: int = 5) -> Likeness:
     """Compare a face in an image with a collection, and name its `count` nearest works."""
-    scan = read_reduced(image)
+    scan, face = read_reduced(image), measurable(face)
     close_up = cut_close_up(scan.pixels, scan.from_full(face))
-    itself = repeats.faces_like(close_up.thumbnail(repeats.THUMBNAIL_SIZE), study.thumbnails)
-    hidden = np.isin(study.works, study.works[itself])
+    works = study.designs.works
+    hidden = np.isin(works, works[repeats_of(close_up, *study.edges)])
 
-    kind = study.kinds[-1]
-    scores = study.project(face.points, None if study.textures is None else embed(image))
+    kind, views = study.kinds[-1], natural_face().frontal(face)
+    measures = shape_measures(views)
+    if study.texture:
+        texture = embed(image) if study.texture == "vgg" else texture_of(close_up, views.turns[0])
+        measures["texture"] = texture[None]
+    scores = study.project(measures)
     own, others = study.signatures(kind, scores)[0], study.signatures(kind)
     cosines = others @ own / np.maximum(np.linalg.norm(others, axis=1) * np.linalg.norm(own), 1e-12)
-    order = [index for index in np.argsort(-cosines) if not hidden[index]][:count]
+    listed = study.designs.counted & ~hidden
+    order = [index for index in np.argsort(-cosines) if listed[index]][:count]
 
-    ranking, evidence, traits = [], [], []
-    if classifier := study.classifier_without(kind, hidden):
-        probabilities = classifier.probabilities(scores)[0]
-        places = np.argsort(-probabilities)
+    ranking, standing, evidence, traits = [], None, [], []
+    if found := study.attribution_without(hidden):
+        probabilities, scaled = found.classifier.probabilities(scores)[0], study.scaled(measures)
+        places = np.argsort(-probabilities, kind="stable")
         ranking = [(study.groups[place], float(probabilities[place])) for place in places]
-        evidence = _evidence(study, classifier, face, scores, places[0])
-        traits = _traits(study, face, places[0], hidden)
+        standing = found.standing(probabilities, found.resemblance.scores(scaled)[0])
+        evidence = _evidence(study, found.classifier, scaled, places[0])
+        traits = _traits(study, face, places[0], study.labelled & ~hidden)
 
     cautions = [note for note in (study.texture_note,) if note]
     if doubt := doubt_about(face):
@@ -129,6 +211,7 @@ def compare(study: Study, image: ImageSource, face: Face, *, count: int = 5) -> 
         kind=kind,
         nearest=[(study.sitters[index], float(cosines[index])) for index in order],
         ranking=ranking,
+        standing=standing,
         evidence=evidence,
         traits=traits,
         accuracy=study.accuracy(kind),
@@ -138,33 +221,29 @@ def compare(study: Study, image: ImageSource, face: Face, *, count: int = 5) -> 
 
 
 def _evidence(
-    study: Study, classifier: Classifier, face: Face, scores: dict[str, np.ndarray], group: int
+    study: Study, classifier: Classifier, scaled: dict[str, np.ndarray], group: int
 ) -> list[tuple[str, float]]:
     """The classifier is linear, so its log odds split exactly between the things it measures."""
-    leads = {
-        name: weights[:, group] - weights.mean(axis=1)
-        for name, weights in classifier.weights.items()
+    terms = {
+        name: scaled[name][0]
+        * (study.projections[name].axes @ (each[:, group] - each.mean(axis=1)))
+        for name, each in classifier.weights.items()
     }
-    projection = study.projections["geometry"]
-    departures = one_sided_offsets(face.points[None]).ravel() - projection.centre
-    by_point = (departures * (projection.axes @ leads["geometry"])).reshape(N_POINTS, 2)
-    log_odds = {part: by_point[indices].sum() for part, indices in PARTS.items()}
-    if "texture" in leads:
-        log_odds["texture"] = scores["texture"][0] @ leads["texture"]
-    ordered = sorted(log_odds.items(), key=lambda item: -item[1])
+    by_point = terms.pop("geometry").reshape(markup.N_POINTS, 2)
+    terms |= {part: by_point[indices] for part, indices in PARTS.items()}
+    ordered = sorted(((name, values.sum()) for name, values in terms.items()), key=lambda t: -t[1])
     return [(name, float(np.exp(min(value, 700)))) for name, value in ordered]
 
 
-def _traits(study: Study, face: Face, group: int, hidden: np.ndarray) -> list[Trait]:
-    inside = study.proportions[(study.truth == group) & ~hidden]
-    outside = study.proportions[(study.truth != group) & (study.truth >= 0) & ~hidden]
-    if not (len(inside) and len(outside)):
-        return []
-    here = percent_changes(face_offsets(face.points), natural_face().points)
-    theirs, others = inside.mean(axis=0), outside.mean(axis=0)
+def _traits(study: Study, face: Face, group: int, rows: np.ndarray) -> list[Trait]:
+    sets = (rows & (study.truth == group), rows & (study.truth != group), rows)
+    (inside, theirs, _), (outside, others, _), (*_, spread) = (
+        describe(study.proportions[members]).T for members in sets
+    )
+    here = proportions_of(face)[0]
     # The log likelihood ratio of two Gaussians of one variance.
-    variance = np.maximum(study.proportions.var(axis=0), 1e-9)
-    support = ((here - others) ** 2 - (here - theirs) ** 2) / (2 * variance)
+    support = ((here - others) ** 2 - (here - theirs) ** 2) / (2 * spread**2 + 1e-9)
+    support[(inside == 0) | (outside == 0)] = 0
     names = list(PROPORTIONS)
     best = [index for index in np.argsort(-support)[:3] if support[index] > 0]
     return [Trait(names[i], float(here[i]), float(theirs[i]), float(others[i])) for i in best]

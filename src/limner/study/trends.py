@@ -1,142 +1,147 @@
-"""How a measure of the face changes with the dates of the works."""
+"""How a measure of the face changes with the dates of a painter's works."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
-from limner.collection.sitters import Collection, Sitter, points_of
 from limner.errors import UsageError
-from limner.shape.natural import natural_face
-from limner.shape.offsets import face_offsets
-from limner.shape.proportions import PROPORTIONS, percent_changes
-from limner.shape.signature import SIGNATURE_NAMES, signature
+from limner.shape.proportions import PROPORTIONS
+from limner.study.measures import measure_of, title_of
+from limner.study.poses import year_words
+from limner.study.statistics import FEW_WORKS, LEVEL, corrected, means_by, student
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MEASURES = (*PROPORTIONS, *SIGNATURE_NAMES, "turn", "tilt")
-FEWEST_DATED = 5
-# More groups than this share one line, which then tells of the collection and of no one in it.
+    from limner.study.analysis import Study
+
+# Of more groups than this, only the clear lines are drawn.
 MOST_LINES = 4
-
-
-def measure_of(sitters: Sequence[Sitter], name: str) -> np.ndarray:
-    """The `(N,)` values of one of `MEASURES`. Proportions and ratios have head pose taken out."""
-    if name in PROPORTIONS:
-        changes = percent_changes(face_offsets(points_of(sitters)), natural_face().points)
-        return changes[:, list(PROPORTIONS).index(name)]
-    if name in SIGNATURE_NAMES:
-        return signature(natural_face().frontal(points_of(sitters)))[:, SIGNATURE_NAMES.index(name)]
-    if name in MEASURES:
-        return np.array([getattr(sitter.face, name) for sitter in sitters])
-    known = ", ".join(get_close_matches(name, MEASURES) or PROPORTIONS)
-    raise UsageError(
-        f"there is no measure {name!r}. Try {known}, or a column of `limner signature`"
-    )
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """The least-squares line of a measure over the years, in one group or (None) in all."""
+    """The least-squares line of a measure over the years, in one group.
+
+    Its slope is the change within a painter's own works, for between painters of different times
+    it would only tell who painted when.
+
+    Attributes:
+        margins: half the 95% intervals of `mean` and `slope`.
+        p_value: of the slope, uncorrected.
+    """
 
     measure: str
-    group: str | None
+    group: str
     years: np.ndarray
+    painters: int
     mean: float
     slope: float
-    doubt: float  # The residuals' standard deviation, times Student's t for 95%.
+    margins: tuple[float, float]
+    p_value: float
 
     @classmethod
     def fit(
-        cls, measure: str, group: str | None, years: np.ndarray, values: np.ndarray
+        cls, measure: str, group: str, years: np.ndarray, values: np.ndarray, painters: np.ndarray
     ) -> "Trend | None":
-        """None if the works are too few, or all of one year."""
-        if len(years) < FEWEST_DATED or np.ptp(years) == 0:
+        """From `(N,)` works. None if too few of them share a painter and differ in year."""
+        known = np.isfinite(values)
+        _, places, counts = np.unique(painters[known], return_inverse=True, return_counts=True)
+        paired = counts[places] > 1
+        years, values = years[known][paired], values[known][paired]
+        names, places = np.unique(places[paired], return_inverse=True)
+        since, change = (each - means_by(each, places)[places] for each in (years, values))
+        freedom = len(years) - len(names) - 1
+        if freedom < FEW_WORKS - 2 or since @ since < 1e-6:
             return None
-        since = years - years.mean()
-        slope, freedom = since @ values / (since @ since), len(years) - 2
-        deviation = np.linalg.norm(values - values.mean() - slope * since) / np.sqrt(freedom)
-        doubt = float(stdtrit(freedom, 0.975) * deviation)
-        return cls(measure, group, years, float(values.mean()), float(slope), doubt)
+        slope = float(since @ change / (since @ since))
+        residuals = change - slope * since
+        deviation = float(np.linalg.norm(residuals)) / freedom**0.5
+        # One odd work far from the rest in time must not carry the line: MacKinnon and White's HC3.
+        spare = (1 - 1 / np.bincount(places)[places] - since**2 / (since @ since)).clip(1e-6)
+        robust = float(np.linalg.norm(since * residuals / spare) / (since @ since))
+        margin, p = student(slope, max(deviation / float(np.linalg.norm(since)), robust), freedom)
+        margins = student(0, deviation / len(years) ** 0.5, freedom)[0], margin
+        return cls(measure, group, years, len(names), float(values.mean()), slope, margins, p)
 
     @property
     def per_decade(self) -> tuple[float, float, float]:
         """The change in ten years, and the ends of its 95% interval."""
-        margin = self.doubt / float(np.linalg.norm(self.years - self.years.mean()))
-        return 10 * self.slope, 10 * (self.slope - margin), 10 * (self.slope + margin)
+        slope, margin = 10 * self.slope, 10 * self.margins[1]
+        return slope, slope - margin, slope + margin
 
     @property
     def period(self) -> tuple[float, float]:
         return float(self.years.min()), float(self.years.max())
 
-    @property
-    def p_value(self) -> float:
-        """The chance of so steep a line if nothing had changed."""
-        (change, low, _), freedom = self.per_decade, len(self.years) - 2
-        t = abs(change) / max(change - low, 1e-12) * stdtrit(freedom, 0.975)
-        return float(2 * stdtr(freedom, -t))
-
     def band(self) -> np.ndarray:
         """`(4, M)`: years, the line, and the ends of its 95% interval."""
         span = np.linspace(*self.period, 20)
         since = span - self.years.mean()
-        margin = self.doubt * np.sqrt((1 + since**2 / self.years.var()) / len(self.years))
-        line = self.mean + self.slope * since
+        line, margin = (
+            self.mean + self.slope * since,
+            np.hypot(self.margins[0], self.margins[1] * since),
+        )
         return np.array([span, line, line - margin, line + margin])
 
     def __str__(self) -> str:
-        (change, low, high), (first, last) = self.per_decade, self.period
+        (change, low, high), (first, last) = self.per_decade, map(year_words, self.period)
+        within = f", within each of {self.painters} painters" * (self.painters > 1)
         return (
-            f"{self.group or 'All works'}, {first:.0f} to {last:.0f}: "
-            f"{title_of(self.measure)} changes by {change:+.2g} a decade "
-            f"(95% interval {low:+.2g} to {high:+.2g}, {len(self.years)} faces)"
+            f"{self.group}, {first} to {last}: {title_of(self.measure)} changes by {change:+.2g} a "
+            f"decade{within} (95% interval {low:+.2g} to {high:+.2g}, {len(self.years)} works)"
         )
-
-
-def title_of(measure: str) -> str:
-    """A measure's name and unit, for people."""
-    if measure in PROPORTIONS:
-        return f"{measure.replace('_', ' ')} (% from natural)"
-    return measure if measure in SIGNATURE_NAMES else f"head {measure} (degrees)"
 
 
 class Timeline:
-    """Measures of a collection's dated works, and their trends."""
+    """Measures of a study's dated works, and each group's trends.
 
-    def __init__(self, collection: Collection, measures: Sequence[str] = (*PROPORTIONS,)) -> None:
-        self.sitters = [sitter for sitter in collection.sitters if sitter.work.year is not None]
-        self.years = np.array([sitter.work.year for sitter in self.sitters], float)
-        self.values = {name: measure_of(self.sitters, name) for name in measures}
-        self.groups = list(collection.groups)
-        places = {group: index for index, group in enumerate(self.groups)}
-        self.truth = np.array([places.get(sitter.group, -1) for sitter in self.sitters], int)
-        members: dict[str | None, np.ndarray] = {g: self.truth == i for g, i in places.items()}
-        if len(self.groups) != 1:
-            members[None] = np.ones(len(self.sitters), bool)
-        fits = (
-            Trend.fit(name, group, self.years[rows], values[rows])
-            for group, rows in members.items()
-            for name, values in self.values.items()
-        )
-        self.trends = [trend for trend in fits if trend]
+    Args:
+        share: p is corrected for so many times the number of lines.
+    """
+
+    def __init__(
+        self, study: "Study", measures: Sequence[str] = (*PROPORTIONS,), *, share: int = 1
+    ) -> None:
+        rows = np.flatnonzero(study.designs.counted & np.isfinite(study.years))
+        works = study.work_in_group[rows]
+        firsts = rows[np.unique(works, return_index=True)[1]]
+        self.groups, self.years, self.truth = study.groups, study.years[firsts], study.truth[firsts]
+        self.values, self.trends, self._share = {}, [], share
+        faces = [study.sitters[row].face for row in rows]
+        # A work with no painter's name is taken for no other's fellow.
+        painters = study.collection.catalogue.labels("artist")
+        dated = [study.sitters[row].work for row in firsts]
+        names = np.array([painters[work] or work.name for work in dated])
+        for name in measures:
+            if name in PROPORTIONS:
+                values = study.proportions[rows, list(PROPORTIONS).index(name)]
+            else:
+                values = measure_of(faces, name)
+            self.values[name] = values = means_by(values, works)
+            for index, group in enumerate(self.groups):
+                own = self.truth == index
+                if trend := Trend.fit(name, group, self.years[own], values[own], names[own]):
+                    self.trends.append(trend)
+
+    def p_of(self, trend: Trend) -> float:
+        """A trend's p, corrected for all the lines tried."""
+        return corrected(trend.p_value, self._share * len(self.trends))
 
     def clear_trends(self) -> list[Trend]:
-        """Those that chance does not explain, for all the lines tried (Bonferroni); best first."""
-        clear = [trend for trend in self.trends if trend.p_value * len(self.trends) < 0.05]
-        return sorted(clear, key=lambda trend: trend.p_value)
+        """Those that chance does not explain; the surest first."""
+        return sorted((t for t in self.trends if self.p_of(t) < LEVEL), key=self.p_of)
 
     def figure(self) -> "Figure":
         """A panel for each measure."""
         from limner.drawing.charts import time_figure
 
-        if not self.sitters:
+        if not len(self.years):
             raise UsageError("no work has a date: give a metadata table with a `date` column")
-        own = 0 < len({trend.group for trend in self.trends} - {None}) <= MOST_LINES
-        drawn = [trend for trend in self.trends if (trend.group is not None) == own]
+        few = len({trend.group for trend in self.trends}) <= MOST_LINES
+        drawn = self.trends if few else self.clear_trends()
         panels = {
             title_of(name): (values, [trend for trend in drawn if trend.measure == name])
             for name, values in self.values.items()
