@@ -150,7 +150,12 @@ def test_not_even_force_replaces_an_input(cli, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["average col/A -o col/A/average.png --size 32", "sketch col/A -o col/A --style edges"]
+    "line",
+    [
+        "average col/A -o col/A/average.png --size 32",
+        "sketch col/A -o col/A --style edges",
+        "sketch col/A/0.*g -o col/A --style edges",
+    ],
 )
 def test_results_among_the_inputs_are_not_inputs_next_time(cli, line):
     def run():

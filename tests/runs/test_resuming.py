@@ -210,6 +210,9 @@ def test_earlier_pictures_among_the_inputs_are_not_measured(scans, detect):
     detect("scans", "--draw", "scans/drawn", "--crops", "scans/crops")
     _, out, message = detect("scans")
     assert (out.count("\n"), "that limner made (2)" in message) == (1, True)
+    Path("scans/east").mkdir()
+    shutil.move("scans/00.jpg", "scans/east")
+    assert detect("scans/east", "scans")[1].count("\n") == 1
     assert detect("scans/crops")[1].count("\n") == 1
 
 

@@ -9,7 +9,7 @@ import typer
 from limner.attempts import Failure, attempt, try_each
 from limner.cli._shared import say
 from limner.collection.signed import is_signed
-from limner.collection.walk import Walk, find_images
+from limner.collection.walk import Walk, find_images, folder_of
 from limner.errors import UsageError
 from limner.files import StrPath, absolute
 from limner.images import IMAGE_SUFFIXES, count_pages
@@ -67,7 +67,10 @@ def _photos(inputs: Sequence[StrPath], output: Path) -> list[Path]:
             absolute(output) in absolute(path).parents and is_own_output(path)
         )
 
-    walk = Walk(skip=[output] if output.is_dir() else [], is_own=is_own)
+    holds_inputs = any(
+        absolute(folder_of(each)).is_relative_to(absolute(output)) for each in inputs
+    )
+    walk = Walk(skip=[output] if output.is_dir() and not holds_inputs else [], is_own=is_own)
     images = [Path(image) for given in inputs for image in walk.images(given)]
     for note in walk.notes():
         say(note)

@@ -38,7 +38,7 @@ class Walk:
     that cannot be listed: reading it then gives an error that names it.
 
     Args:
-        skip: files and folders that a search leaves alone, such as those being written.
+        skip: folders that a search stays out of, such as those being written.
         is_own: tells limner's own pictures, which are passed over unless an input holds no others.
         repeat_named: give a file again when it is named again, for one result a name.
     """
@@ -55,7 +55,6 @@ class Walk:
         self._repeat_named, self._named = repeat_named, set[int]()
         self._real = lru_cache(maxsize=256)(os.path.realpath)
         self._given: set[int] = set()
-        self._searched: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, list[str]] = defaultdict(list)
 
@@ -63,7 +62,7 @@ class Walk:
         """The images that one input adds; as strings, which are quicker to make than paths."""
         path = as_path(given)
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            return self._without_own(self._search(str(path)))
+            return self._without_own(self._search(str(path), set()))
         if matches := self._expand(path):
             return self._without_own(self._among(matches))
         key = self._key(str(path))
@@ -113,7 +112,7 @@ class Walk:
             if self._is_new(path):
                 yield path
         if others:
-            for path in own:
+            for path in dict.fromkeys(own):
                 self.pass_over_own(path)
         else:
             yield from filter(self._is_new, own)
@@ -123,29 +122,26 @@ class Walk:
             if self._is_new(path):
                 self._pass_over(f"{kind} files, which limner does not read", path)
             return False
-        if self._skipped:
-            folder, name = os.path.split(path)
-            if f"{self._real(folder)}{os.sep}{name}" in self._skipped:
-                return False
         if is_image(path):
             return True
         # It may stand for a folder on a drive that is not mounted.
-        if os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
+        if os.path.islink(path) and not os.path.exists(path) and self._is_new(path):  # noqa: PTH110, PTH114
             self._pass_over("links that lead nowhere", path)
         return False
 
     def _among(self, matches: Iterable[str]) -> Iterator[str]:
         inside = tuple(folder + os.sep for folder in self._skipped)
+        searched: set[str] = set()
         for match in matches:
             if inside and (os.path.realpath(match) + os.sep).startswith(inside):
                 continue
             if Path(match).is_dir():
-                yield from self._search(match)
+                yield from self._search(match, searched)
             elif self._is_wanted(match):
                 yield match
 
-    def _search(self, top: str) -> Iterator[str]:
-        for path, is_folder in self._descend(top, os.path.realpath(top), self._searched):
+    def _search(self, top: str, searched: set[str]) -> Iterator[str]:
+        for path, is_folder in self._descend(top, os.path.realpath(top), searched):
             if is_folder is None or (not is_folder and self._is_wanted(path)):
                 yield path
 
