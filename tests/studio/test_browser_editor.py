@@ -228,6 +228,16 @@ def test_with_the_studio_stopped_edits_are_kept_or_really_discarded(tab, serve, 
     assert last.points[19] == pytest.approx(face.points[19], abs=0.01)
 
 
+def test_a_draft_that_version_0_1_left_in_the_browser_is_saved(tab, studio, folder, first):
+    path, _, face = first
+    marked = {"points": (face.points + 3).tolist(), "confidence": [1] * 68, "score": 1}
+    draft = {**studio.open("Long/0.jpg"), "faces": [{**marked, "turn": 1.5, "checked": False}]}
+    entry = json.dumps([f"limner-draft-1:{folder}:0b1e", json.dumps(draft)])
+    tab.add_init_script(f"localStorage.setItem(...{entry})")
+    tab.edit(studio, "Long/0.jpg")
+    assert tab.saved(path)[0].points == pytest.approx(face.points + 3, abs=0.01)
+
+
 def test_a_folder_that_the_user_cannot_write(tab, folder, first, home):
     folder, face = shutil.copytree(folder, home / "works"), first[2]
     path = folder / "Long/0.ljson"

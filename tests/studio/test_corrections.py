@@ -110,12 +110,14 @@ def test_the_atlas_is_the_reports_and_a_check_does_not_move_it(serve, folder):
     assert studio.api.get("atlas").json()["works"] == before
 
 
-def test_a_work_that_has_gone_is_not_saved_until_it_is_back(studio, folder, tmp_path):
-    work = studio.open("Long/0.jpg")
-    (folder / "Long").rename(tmp_path / "away")
-    assert "no longer in the collection" in studio.save(work, []).json()["error"]
-    assert not (folder / "Long").exists()
-    (tmp_path / "away").rename(folder / "Long")
+@pytest.mark.parametrize("name", ["Long", "."])
+def test_a_work_that_has_gone_is_not_saved_until_it_is_back(studio, folder, tmp_path, name):
+    work, place = studio.open("Long/0.jpg"), folder / name
+    place.rename(tmp_path / "away")
+    error = studio.save(work, []).json()["error"]
+    assert ("no such file or folder" if name == "." else "no longer in the collection") in error
+    assert not place.exists()
+    (tmp_path / "away").rename(place)
     assert studio.save(work, []).json()["file"] == "0.ljson"
 
 

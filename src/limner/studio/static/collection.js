@@ -35,7 +35,10 @@ class Collection extends EventTarget {
 
   /** Refreshes for ever, and calls `after` each time. */
   watch(after) {
-    const again = () => this.refresh().then(after).finally(() => this.watch(after));
+    const again = () =>
+      this.refresh()
+        .then(after)
+        .finally(() => this.watch(after));
     setTimeout(again, this.pending ? 500 : 2000);
   }
 

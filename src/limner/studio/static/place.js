@@ -39,7 +39,8 @@ export function addressOf(view, parts = [], values = {}) {
  * The query that a view was last left with, in this tab.
  * @param {string} view
  */
-export const lastQuery = (view) => new URLSearchParams(sessionStorage.getItem(`query:${view}`) ?? "");
+export const lastQuery = (view) =>
+  new URLSearchParams(sessionStorage.getItem(`query:${view}`) ?? "");
 
 /** The address of the view that is shown. */
 export class Place {

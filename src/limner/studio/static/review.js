@@ -54,5 +54,6 @@ export function goOn(editor, place, { check }) {
   } else if (isHere(next)) {
     place.set({ skipped: [...skipped] });
     editor.showFace(next.index);
-  } else location.hash = linkTo({ index: 0, ...next }, { inReview: true }, { skipped: [...skipped] });
+  } else
+    location.hash = linkTo({ index: 0, ...next }, { inReview: true }, { skipped: [...skipped] });
 }

@@ -21,7 +21,8 @@ export function controlsKeys(signal) {
   addEventListener("pointerdown", note, { signal, capture: true });
   return ({ key, target, ctrlKey, metaKey }) => {
     if (key === "Tab") clicked = null;
-    if (!(target instanceof Element) || !target.matches(CONTROLS) || ctrlKey || metaKey) return false;
+    if (!(target instanceof Element) || !target.matches(CONTROLS) || ctrlKey || metaKey)
+      return false;
     if (key.startsWith("Arrow")) return target.matches("select, [type=range]");
     return target !== clicked && (key === "Enter" || key === " " || target.matches("select"));
   };
@@ -34,5 +35,9 @@ export function controlsKeys(signal) {
  * @param {object} properties
  */
 export function singleButton(label, action, properties) {
-  return button(label, (/** @type {MouseEvent} */ { detail }) => detail > 1 || action(), properties);
+  return button(
+    label,
+    (/** @type {MouseEvent} */ { detail }) => detail > 1 || action(),
+    properties,
+  );
 }

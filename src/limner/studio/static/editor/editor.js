@@ -92,7 +92,10 @@ export class Editor extends EventTarget {
   /** Whether the current face is on the screen. If not, it is shown, to be acted on next time. */
   confirmSeen() {
     if (!this.face) return true;
-    const [[x0, y0, x1, y1], [left, top, right, bottom]] = [boxOf(this.face), this.viewport.visible];
+    const [[x0, y0, x1, y1], [left, top, right, bottom]] = [
+      boxOf(this.face),
+      this.viewport.visible,
+    ];
     const isSeen = x1 > left && x0 < right && y1 > top && y0 < bottom;
     if (!isSeen) this.showFace();
     return isSeen;
@@ -281,7 +284,11 @@ export class Editor extends EventTarget {
     const from = (face, others) =>
       others.points.map((point, index) => (indices.includes(index) ? face.points[index] : point));
     const placed = () =>
-      shifted(indices.length > 1 ? before : { ...before, points: from(grabbed, before) }, indices, shift);
+      shifted(
+        indices.length > 1 ? before : { ...before, points: from(grabbed, before) },
+        indices,
+        shift,
+      );
     const merged = () => ({ ...placed(), points: from(placed(), rest) });
     const show = () => {
       this.#dragged = shift ? sheet.faces.with(number, merged()) : sheet.faces;

@@ -125,7 +125,10 @@ function faceList(editor) {
 }
 
 function actions(editor, goOn) {
-  const next = singleButton("", () => goOn({ check: true }), { className: "primary", title: "Enter" });
+  const next = singleButton("", () => goOn({ check: true }), {
+    className: "primary",
+    title: "Enter",
+  });
   const skip = singleButton("Skip", () => goOn({ check: false }), {
     title: "Go on without checking (S)",
   });

@@ -50,7 +50,12 @@ export function making(sheet, { style, show, signal }) {
       if (changes === before) made = { ...job, method };
       return job;
     } finally {
-      [starting, busy.hidden, save.disabled, gatys.disabled] = [null, true, false, !settings.neural];
+      [starting, busy.hidden, save.disabled, gatys.disabled] = [
+        null,
+        true,
+        false,
+        !settings.neural,
+      ];
     }
   }
 

@@ -15,7 +15,10 @@ export function previewer(sheet, signal, { show, explain, setState }) {
 
   async function draw(style, turn, rough) {
     if (signal.aborted) return;
-    const result = await request(`works/${sheet.work.id}/preview`, { query: { rough }, json: style })
+    const result = await request(`works/${sheet.work.id}/preview`, {
+      query: { rough },
+      json: style,
+    })
       .then(bitmapOf)
       .catch((error) => error);
     if (result.status === OVERTAKEN) return turn === asked && draw(style, turn, rough);

@@ -9,7 +9,7 @@ import { chooseFile, upload } from "../opening.js";
 import { labelOf, matcher } from "../views/parts.js";
 import { paintOf } from "./painters.js";
 
-const BATCH = 29;
+const BATCH = 39;
 
 /** @typedef {import("../views/parts.js").Work & { id: string, src?: string }} Painting */
 
@@ -72,7 +72,7 @@ export async function paintingStrip(photo, change, signal) {
   const strip = h(".paintings", { role: "group", ariaLabel: "Paintings" });
   const search = h("input", {
     type: "search",
-    placeholder: "Find a painting",
+    placeholder: "Find a painting, or drop one",
     ariaLabel: "Find a painting",
     oninput() {
       [limit, strip.scrollTop] = [BATCH, 0];
@@ -87,7 +87,8 @@ export async function paintingStrip(photo, change, signal) {
 
   function draw() {
     const own = uploaded.filter(({ id }) => id !== photo).reverse();
-    const works = collection.groups().flatMap(([, theirs]) => theirs);
+    const listed = collection.groups().flatMap(([, theirs]) => theirs);
+    const works = listed.filter((work) => work.faces || !work.error);
     /** @type {Painting[]} */
     const all = [...own, ...works, ...painterPaint(), ...settings.samples];
     const shown = all.filter(matcher(search.value)).slice(0, limit);

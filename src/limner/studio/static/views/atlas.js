@@ -109,7 +109,8 @@ class AtlasMap {
 }
 
 function legend(groups, { place, viewport }) {
-  const showChosen = () => keys.forEach((key) => (key.ariaPressed = key.value === place.get("artist")));
+  const showChosen = () =>
+    keys.forEach((key) => (key.ariaPressed = key.value === place.get("artist")));
   const sorted = groups.toSorted((a, b) => a.name.localeCompare(b.name));
   const keys = sorted.map(({ name, colour }) => {
     const swatch = h("i");

@@ -27,7 +27,9 @@ async function exportChecked() {
   // A download cannot report a failure, so the studio is asked first.
   const { works, missing } = await ask("data-set/summary");
   saveLink(address("data-set"));
-  const lacking = missing.length ? ` Left out, since the image has gone: ${missing.join(", ")}.` : "";
+  const lacking = missing.length
+    ? ` Left out, since the image has gone: ${missing.join(", ")}.`
+    : "";
   toast(`Exporting ${count(works, "work")}.${lacking}`, { isError: missing.length > 0 });
 }
 

@@ -100,5 +100,7 @@ export const optionsOf = (values) =>
  */
 export function signed(value, unit, digits = 0) {
   const options = { maximumFractionDigits: digits, minimumFractionDigits: digits };
-  return value.toLocaleString("en", { ...options, signDisplay: "exceptZero" }).replace("-", "−") + unit;
+  return (
+    value.toLocaleString("en", { ...options, signDisplay: "exceptZero" }).replace("-", "−") + unit
+  );
 }

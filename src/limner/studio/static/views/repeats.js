@@ -53,7 +53,11 @@ export async function repeats(_place, signal) {
   }
   live(body, "Looking for repeated faces", make, signal);
   const lede = h("p.lede", {}, "Copies, replicas and reversed cartoons");
-  const key = h("p.quiet", {}, "The first face's edges are red, the second's blue, and shared ones dark.");
+  const key = h(
+    "p.quiet",
+    {},
+    "The first face's edges are red, the second's blue, and shared ones dark.",
+  );
   const head = h("div", {}, h("h1", {}, "Repeats"), lede, key, partialNote(signal));
   return h(".page", {}, h(".head", {}, head), body);
 }

@@ -14,7 +14,8 @@ import { choice, matcher, optionsOf, signed } from "./parts.js";
  * @param {string} note
  * @param {object[]} tiles
  */
-export const section = (heading, note, tiles) => (tiles.length ? [{ heading, note }, ...tiles] : []);
+export const section = (heading, note, tiles) =>
+  tiles.length ? [{ heading, note }, ...tiles] : [];
 
 /** @param {(work: any) => boolean} isWanted */
 function byArtist(isWanted) {
@@ -38,7 +39,10 @@ function byMeasure(isWanted, { title, unit }, values, isRising) {
   const sorted = valued
     .filter(({ value }) => Number.isFinite(value))
     .sort((a, b) => (isRising ? a.value - b.value : b.value - a.value))
-    .map((entry) => ({ ...entry, figure: unit ? signed(entry.value, unit) : entry.value.toFixed(3) }));
+    .map((entry) => ({
+      ...entry,
+      figure: unit ? signed(entry.value, unit) : entry.value.toFixed(3),
+    }));
   return [
     ...section(title, count(sorted.length, "face"), sorted),
     ...section("Faces that do not show it", count(lacking.length, "face"), lacking),
