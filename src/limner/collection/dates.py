@@ -5,6 +5,7 @@ Date libraries do not fit: they know no "late 15th century", or take a number ou
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 LATEST_YEAR = 2200
@@ -45,13 +46,13 @@ _DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
 _YEAR = re.compile(
     rf"(?:(?:{_DAY}[ -])?{_MONTH}(?:[-/]{_MONTH})?(?: {_DAY})?,?[ -])?(-?\d{{1,4}})(?:\.0+| ?\?)?"
     rf"|(\d{{4}})[-/.][01]?\d[-/.][0-3]?\d(?:[ t]\d\d:[\d:.+z-]+)?|(\d{{4}}),? {_MONTH}(?: {_DAY})?"
-    r"|(?:[0-3]?\d[-/.]){1,2}(\d{4})"
+    r"|(?:[0-3]?\d(?:[-/]|\. ?)){1,2}(\d{4})"
 )
 # Where in a decade or a century each part has its middle.
 _PARTS = {
     "early": 0.17, "mid": 0.5, "middle": 0.5, "late": 0.83, "first half": 0.25, "second half": 0.75,
     "first quarter": 0.12, "second quarter": 0.37, "third quarter": 0.62, "last quarter": 0.87,
-    "fourth quarter": 0.87, "beginning": 0.1, "end": 0.9,
+    "fourth quarter": 0.87, "beginning": 0.1, "end": 0.9, "1st half": 0.25, "2nd half": 0.75,
 }  # fmt: skip
 _PART = rf"(?:({'|'.join(_PARTS)})[ -])?"
 # "1800s" may be a decade or a century, so it is neither.
@@ -78,6 +79,7 @@ class _Date(NamedTuple):
     digits: str = ""
 
 
+@lru_cache(maxsize=4096)
 def parse_year(date: str) -> float | None:
     """The year at the middle of a date such as "c. 1917", "1503-06", "1650s" or "17th century".
 
@@ -99,7 +101,7 @@ def _plain(date: str) -> str:
     for era, spellings in _ERAS.items():
         text = re.sub(rf"(?<![a-z])(?:{spellings})(?![a-z])\.?", f" {era} ", text)
     text = " ".join(_HEDGE.sub(" ", text).split())
-    text = re.sub(r"(?<=\() | (?=[),;])", "", text)
+    text = re.sub(r" ?\( ?\)|(?<=\() | (?=[),;])", "", text).strip()
     text = _LATER_WORK.sub("", _PERIOD.sub("", text))
     if beside := _BESIDE_HIJRI.fullmatch(text):
         text = next(filter(None, beside.groups()))
@@ -134,8 +136,8 @@ def _single(text: str, era: str = "") -> _Date | None:
 
 
 def _is_plainly_a_year(date: _Date, text: str) -> bool:
-    """A number of one or two digits is a year only beside the name of its era."""
-    return len(date.digits.lstrip("-")) not in (1, 2) or bool(_era_of(text)[1])
+    """A number of one or two digits is a year only with a minus or the name of its era."""
+    return len(date.digits) not in (1, 2) or date.year < 0 or bool(_era_of(text)[1])
 
 
 def _range(text: str) -> float | None:
@@ -146,6 +148,8 @@ def _range(text: str) -> float | None:
         first_era, second_era = _era_of(first)[1], _era_of(second)[1]
         if re.fullmatch(_NTH, first) and re.search(_CENTURY_WORD, second):
             first += " century"
+        if first.endswith(" bc") and not second_era:
+            return None  # "50 BC-20" may end in either era
         start, end = _single(first, second_era), _single(second, first_era)
         if not (start and end and _is_plainly_a_year(start, second if second_era else first)):
             continue

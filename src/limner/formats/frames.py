@@ -13,7 +13,7 @@ from limner.errors import ImageError
 from limner.face import Face
 from limner.formats.record import Record, StoredRecord
 from limner.images import View, container_of, image_size, read_reduced, stored_orientation
-from limner.images.reading import _UPRIGHT as UPRIGHT
+from limner.images.reading import UPRIGHT
 from limner.markup import MIRROR
 
 Size = tuple[int, int]

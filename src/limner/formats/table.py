@@ -11,6 +11,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -42,6 +43,7 @@ class Row(dict[str, str]):
     length: int = 0
 
 
+@lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
     """What stays of a header when case, spaces and punctuation are set aside."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())

@@ -76,6 +76,10 @@ def _web_address(base: str, reference: str) -> str:
     return url
 
 
+def _service_address(base: str, reference: str) -> str:
+    return _web_address(base, reference).removesuffix("/info.json").rstrip("/")
+
+
 def _children(collection: Node) -> list[Any]:
     listed = collection.get("items") or collection.get("members")
     return as_list(listed) or [
@@ -109,8 +113,7 @@ def _service_job(info: Node, url: str, access: Sequence[str]) -> Job:
     """The image that an `info.json` describes, as if it filled a canvas of its own size."""
     size = _length(info["width"]), _length(info["height"])
     is_served = url.lower().startswith("http") and url.endswith("/info.json")
-    base = _web_address(url, url if is_served else id_of(info) or "")
-    base = base.removesuffix("/info.json").rstrip("/")
+    base = _service_address(url, url if is_served else id_of(info) or "")
     service = ImageService.from_info(base, info)
     placement = Placement("", "", *size, (0, 0, *size), base)
     painting = painting_of(
@@ -143,17 +146,15 @@ def _placed(
     target = next(iter(as_list(annotation.get("target", annotation.get("on")))), "")
     rect = region_rect(_region(target) or "full", width, height)
     service = _service(shown.image)
-    base = service and _web_address(url, id_of(service) or "").removesuffix("/info.json").rstrip(
-        "/"
-    )
+    base = None if service is None else _service_address(url, id_of(service) or "")
     address = _address(shown.image, base, url)
     rotation = _styled(shown.rotation, [*shown.classes, *_classes(target)], annotation)
     placement = Placement(
         id_of(canvas) or "", manifest["id"], width, height, rect, base, shown.region, rotation
     )
     if "body" in annotation:  # Presentation 3, which is kept as it is
-        painting = {key: annotation[key] for key in ("stylesheet", "target") if key in annotation}
-        painting["body"] = body
+        kept = {key: value for key, value in annotation.items() if key in ("stylesheet", "target")}
+        painting: Node = {**kept, "body": body}
     else:
         painting = painting_of(address, shown.image, service, placement)
     description = {

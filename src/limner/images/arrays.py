@@ -5,7 +5,7 @@ import numpy as np
 from limner.errors import ImageError
 from limner.images.depth import usual_span
 from limner.images.reduction import shrink_array
-from limner.images.stored import CHANNELS, Samples, Stored
+from limner.images.stored import CHANNELS, Decoded, Stored
 
 
 def from_array(array: np.ndarray) -> Stored:
@@ -30,7 +30,7 @@ def from_array(array: np.ndarray) -> Stored:
             raise _refusal(array, "has values that are NaN or infinite")
         if usual_span(values[..., : CHANNELS[space]]) is None:
             raise _refusal(array, "is in no usual range: scale it to 0..1 or 0..255")
-    return Stored(width, height, lambda step: Samples(shrink_array(values, step), space))
+    return Stored(width, height, lambda step: Decoded(shrink_array(values, step), space))
 
 
 def _refusal(array: np.ndarray, fault: str) -> ImageError:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from limner.images.depth import to_depth
-from limner.images.stored import CHANNELS, Samples
+from limner.images.stored import CHANNELS, Decoded
 from limner.images.vips import convert_with_vips
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _GREYS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
 
 
-def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
+def to_srgb(samples: Decoded, *, keep_alpha: bool = False) -> np.ndarray:
     """RGB, on white where the samples have alpha; or, with `keep_alpha`, RGBA."""
     values, space, profile = _to_8_bits(samples)
     channels = CHANNELS[space]
@@ -26,7 +26,7 @@ def to_srgb(samples: Samples, *, keep_alpha: bool = False) -> np.ndarray:
     return rgba if keep_alpha else on_white(rgba)
 
 
-def _to_8_bits(samples: Samples) -> tuple[np.ndarray, str, bytes | None]:
+def _to_8_bits(samples: Decoded) -> tuple[np.ndarray, str, bytes | None]:
     """The values, with the space and profile that they are then in."""
     space, profile = samples.space, samples.profile
     if samples.values.dtype == np.uint8 or _transform_of(space, profile) is None:

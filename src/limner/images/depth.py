@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from limner.images.stored import CHANNELS, Samples, Span
+from limner.images.stored import CHANNELS, Decoded, Span
 
 # Floats and 32-bit integers have no set white. These are the ones in use.
 _USUAL_WHITES = (255, 1023, 4095, 16383, 65535)
@@ -59,7 +59,7 @@ def _bulk(values: np.ndarray) -> tuple[float, float, float]:
     return min(float(some[strays]), 0), float(some[-1 - strays]), float(some[some.size * 9 // 10])
 
 
-def to_depth(samples: Samples, dtype: type[np.integer] = np.uint8) -> np.ndarray:
+def to_depth(samples: Decoded, dtype: type[np.integer] = np.uint8) -> np.ndarray:
     """The values, with black and white at the ends of `dtype`. Alpha has a range of its own."""
     values, channels = samples.values, CHANNELS[samples.space]
     if values.dtype == dtype and samples.span is None:
@@ -86,10 +86,10 @@ def _scale(values: np.ndarray, span: Span, result: np.ndarray) -> None:
 def level(pixels: np.ndarray) -> np.ndarray:
     """8-bit pixels, brightened if nothing in them reaches half of white; else the same array."""
     gain = _gain(pixels, (0, 255))
-    return pixels if gain == 1 else to_depth(Samples(pixels, span=(0, 255 / gain)))
+    return pixels if gain == 1 else to_depth(Decoded(pixels, span=(0, 255 / gain)))
 
 
-def level_deep(samples: Samples) -> Samples | None:
+def level_deep(samples: Decoded) -> Decoded | None:
     """`level` for grey or RGB samples of more than 8 bits; None if there is nothing to do."""
     if samples.values.dtype == np.uint8 or samples.space not in ("L", "RGB"):
         return None

@@ -8,7 +8,7 @@ import simplejpeg
 
 from limner.images.pillow import open_with_pillow, orientation_of, profile_of, samples_of
 from limner.images.reduction import shrink_array
-from limner.images.stored import Samples, Stored
+from limner.images.stored import Decoded, Stored
 
 _END = b"\xff\xd9"
 _HALVINGS = 3
@@ -27,7 +27,7 @@ def open_jpeg(file: IO[bytes]) -> Stored:
     profile = profile_of(header)
     space = "RGB" if header.mode == "L" and profile is None else header.mode
 
-    def decode(step: int) -> Samples:
+    def decode(step: int) -> Decoded:
         file.seek(0)
         data = file.read()
         # Viewers show a file that lacks only its end mark. One that lacks more is still caught.
@@ -46,7 +46,7 @@ def open_jpeg(file: IO[bytes]) -> Stored:
             return samples_of(lenient, size, step // factor)
         values = shrink_array(values[: size[1], : size[0]], step // factor)
         # Adobe's CMYK, which is the only kind in use, stores its inks inverted.
-        return Samples(np.invert(values) if space == "CMYK" else values, space, profile)
+        return Decoded(np.invert(values) if space == "CMYK" else values, space, profile)
 
     return Stored(width, height, decode, orientation_of(header), _HALVINGS)
 

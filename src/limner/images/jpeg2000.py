@@ -12,7 +12,7 @@ from limner.images.depth import level
 from limner.images.opencv import decode_with_opencv
 from limner.images.pillow import samples_of
 from limner.images.reduction import shrink_array
-from limner.images.stored import Samples, Stored
+from limner.images.stored import Decoded, Stored
 
 _HALVINGS = 3
 _CODESTREAM = b"\xff\x4f\xff\x51"
@@ -44,7 +44,8 @@ class _Halved(Jpeg2KImageFile):
     def shrink_by(self, factor: int) -> None:
         self.factor = factor
         (tile,) = self.tile
-        codec, _, *others = tile.args or ()
+        assert isinstance(tile.args, tuple)
+        codec, _, *others = tile.args
         halvings = factor.bit_length() - 1
         self.tile = [tile._replace(extents=(0, 0, *self.size), args=(codec, halvings, *others))]
 
@@ -57,7 +58,7 @@ def open_jpeg2000(file: IO[bytes]) -> Stored:
     image = _Halved(file)
     width, height = image.size
 
-    def decode(step: int) -> Samples:
+    def decode(step: int) -> Decoded:
         factor = min(step & -step, 2**halvings)
         size = width // factor, height // factor
         # A wavelet's coarse sample lies on the first pixel of its block.
@@ -75,7 +76,7 @@ def open_jpeg2000(file: IO[bytes]) -> Stored:
             # too few for a dark scan, and a blank page for a damaged one.
             values = decode_jpeg2000(data, width, height, factor)
             if level(values) is values and values.min() < 255:
-                return Samples(shrink_array(values, step // factor), "RGB", profile, shift=shift)
+                return Decoded(shrink_array(values, step // factor), "RGB", profile, shift=shift)
         samples = decode_with_opencv(data, step)
         values = samples.values << 16 - bits
         # Repeating the high bits in the low ones takes white to white, in alpha too.

@@ -3,10 +3,10 @@
 import numpy as np
 
 from limner.images.reduction import shrink
-from limner.images.stored import Samples
+from limner.images.stored import Decoded
 
 
-def decode_with_opencv(data: bytes, step: int, frame: int = 0) -> Samples:
+def decode_with_opencv(data: bytes, step: int, frame: int = 0) -> Decoded:
     """The samples as they are stored. The whole image is held meanwhile."""
     import cv2
 
@@ -18,4 +18,4 @@ def decode_with_opencv(data: bytes, step: int, frame: int = 0) -> Samples:
     height, width, channels = values.shape
     space, order = ("L", [0]) if channels < 3 else ("RGB", [2, 1, 0, 3][:channels])
     small = shrink(lambda top, bottom: values[top:bottom, :, order], width, height, step)
-    return Samples(small, space)
+    return Decoded(small, space)

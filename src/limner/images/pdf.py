@@ -11,7 +11,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from limner.errors import ImageError
-from limner.images.stored import Samples, Stored
+from limner.images.stored import Decoded, Stored
 
 # The limits for a page that is more than one scan, in pixels to the point: 150 and 600 dpi.
 _COARSEST, _FINEST = 150 / 72, 600 / 72
@@ -48,9 +48,9 @@ def open_pdf(file: IO[bytes], index: int) -> Stored | None:
         scale = _resolution(page)
         width, height = (max(round(side * scale), 1) for side in page.get_size())
 
-    def decode(step: int) -> Samples:
+    def decode(step: int) -> Decoded:
         with _document(file) as document:
-            return Samples(_draw(document[index], width / step, height / step))
+            return Decoded(_draw(document[index], width / step, height / step))
 
     return Stored(width, height, decode)
 

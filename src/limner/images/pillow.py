@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from limner.images.reduction import shrink
-from limner.images.stored import Samples, Stored
+from limner.images.stored import Decoded, Stored
 
 ORIENTATION_TAG = 0x0112
 
@@ -39,7 +39,7 @@ def from_pillow(image: Image.Image) -> Stored:
     return Stored(*image.size, partial(samples_of, image, image.size), orientation_of(image))
 
 
-def samples_of(image: Image.Image, size: tuple[int, int], step: int) -> Samples:
+def samples_of(image: Image.Image, size: tuple[int, int], step: int) -> Decoded:
     """The top left `size` of an image, shrunk by `step`."""
     image.load()
     base = Image.getmodebase(image.mode)
@@ -52,7 +52,7 @@ def samples_of(image: Image.Image, size: tuple[int, int], step: int) -> Samples:
         values = np.atleast_3d(np.array(band if band.mode == mode else band.convert(mode)))
         return values ^ np.array([0, 128, 128], np.uint8) if space == "LAB" else values
 
-    return Samples(shrink(rows, *size, step), space, profile_of(image))
+    return Decoded(shrink(rows, *size, step), space, profile_of(image))
 
 
 def profile_of(image: Image.Image) -> bytes | None:

@@ -21,7 +21,7 @@ from limner.images.containers import container_of, unread_kind
 from limner.images.depth import level_deep
 from limner.images.opencv import decode_with_opencv
 from limner.images.pillow import from_pillow, open_with_pillow
-from limner.images.stored import Samples, Stored
+from limner.images.stored import Decoded, Stored
 from limner.images.view import View
 from limner.images.vips import decode_with_vips
 
@@ -35,7 +35,7 @@ _PNG_BIT_DEPTH = 24
 _PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\n]*\n)+(\d+)){3}")
 
 # For each EXIF orientation: whether to transpose, and then whether to mirror x and y.
-_UPRIGHT = {
+UPRIGHT = {
     2: (False, True, False), 3: (False, True, True), 4: (False, False, True),
     5: (True, False, False), 6: (True, True, False), 7: (True, True, True), 8: (True, False, True),
 }  # fmt: skip
@@ -78,7 +78,7 @@ def image_size(source: ImageSource, *, page: int = 0) -> tuple[int, int]:
 def stored_orientation(source: ImageSource) -> int:
     """The EXIF orientation, 1 to 8, that reading applies to the stored pixels."""
     with _opened(source, 0) as stored:
-        return stored.orientation if stored.orientation in _UPRIGHT else 1
+        return stored.orientation if stored.orientation in UPRIGHT else 1
 
 
 def name_of(source: ImageSource) -> str:
@@ -119,7 +119,7 @@ def _read(
         brighter = level_deep(samples) if levelled else None
         brightened = _upright(to_srgb(brighter), stored.orientation) if brighter else None
     width, height = _upright_size(stored)
-    _, mirror_x, mirror_y = _UPRIGHT.get(stored.orientation, _AS_STORED)
+    _, mirror_x, mirror_y = UPRIGHT.get(stored.orientation, _AS_STORED)
     left = width % step - samples.shift if mirror_x else samples.shift
     top = height % step - samples.shift if mirror_y else samples.shift
     rect = left, top, pixels.shape[1] * step, pixels.shape[0] * step
@@ -127,10 +127,10 @@ def _read(
 
 
 def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in _UPRIGHT:
+    if orientation in UPRIGHT:
         import cv2
 
-        transpose, mirror_x, mirror_y = _UPRIGHT[orientation]
+        transpose, mirror_x, mirror_y = UPRIGHT[orientation]
         pixels = cv2.transpose(pixels) if transpose else pixels
         if mirror_x or mirror_y:
             pixels = cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x))
@@ -144,7 +144,7 @@ def _is_ready(array: np.ndarray, max_pixels: int) -> bool:
 
 
 def _upright_size(stored: Stored) -> tuple[int, int]:
-    transpose, _, _ = _UPRIGHT.get(stored.orientation, _AS_STORED)
+    transpose, _, _ = UPRIGHT.get(stored.orientation, _AS_STORED)
     return (stored.height, stored.width) if transpose else (stored.width, stored.height)
 
 
@@ -215,7 +215,7 @@ def _open_single(file: IO[bytes], container: str) -> Stored:
     header = file.read(1024)
     stored = from_pillow(open_with_pillow(file, container))
 
-    def decode(step: int) -> Samples:
+    def decode(step: int) -> Decoded:
         # The other decoders are kept for what Pillow would cut to 8 bits or hold whole.
         if container == "PNG" and (header[_PNG_BIT_DEPTH] == 16 or step > 1):
             return decode_with_vips(file, "PNG", step)

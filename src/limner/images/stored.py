@@ -13,7 +13,7 @@ CHANNELS = {"L": 1, "RGB": 3, "LAB": 3, "CMYK": 4}
 Span = tuple[float, float]
 
 
-class Samples(NamedTuple):
+class Decoded(NamedTuple):
     """`(H, W, C)` values of any depth in a colour space; a channel beyond its own is alpha.
 
     Attributes:
@@ -40,6 +40,6 @@ class Stored:
 
     width: int
     height: int
-    decode: Callable[[int], Samples]
+    decode: Callable[[int], Decoded]
     orientation: int = 1
     halvings: int = 0

@@ -13,7 +13,7 @@ from PIL import TiffImagePlugin as Tiff
 from limner.images.opencv import decode_with_opencv
 from limner.images.pillow import ORIENTATION_TAG, open_with_pillow, samples_of
 from limner.images.reduction import shrink
-from limner.images.stored import Samples, Span, Stored
+from limner.images.stored import Decoded, Span, Stored
 from limner.images.vips import decode_with_vips
 
 _SUBFILE_TYPE = 254
@@ -92,7 +92,7 @@ def _open(file: IO[bytes], page: Page) -> Stored:
         image = open_with_pillow(file, "TIFF")
         image.seek(index)
 
-        def decode_with_pillow(step: int) -> Samples:
+        def decode_with_pillow(step: int) -> Decoded:
             # Left to allocate the image, Pillow would apply its own limit on pixels.
             image.im = Image.new(image.mode, (width, height), None).im
             return samples_of(image, upright, step)
@@ -107,7 +107,7 @@ def _open(file: IO[bytes], page: Page) -> Stored:
     fail_on = "warning" if tiled else "error"
     levels = _pyramid(file, page) if tiled else [index]
 
-    def decode(step: int) -> Samples:
+    def decode(step: int) -> Decoded:
         level = min((step & -step).bit_length(), len(levels)) - 1
         samples = decode_with_vips(
             file, "TIFF", step >> level, alpha=alpha, fail_on=fail_on, page=levels[level]
@@ -142,7 +142,7 @@ def _is_three_bare_planes(tags: Tiff.ImageFileDirectory_v2) -> bool:
     )
 
 
-def _decode_planes(file: IO[bytes], tags: Tiff.ImageFileDirectory_v2, step: int) -> Samples:
+def _decode_planes(file: IO[bytes], tags: Tiff.ImageFileDirectory_v2, step: int) -> Decoded:
     width, height = (tags[side] for side in _SIDES)
     stored = "<u2" if tags.prefix == b"II" else ">u2"
 
@@ -154,10 +154,10 @@ def _decode_planes(file: IO[bytes], tags: Tiff.ImageFileDirectory_v2, step: int)
             band[..., channel] = np.frombuffer(data, stored).reshape(bottom - top, width)
         return band
 
-    return Samples(shrink(rows, width, height, step), "RGB", tags.get(Tiff.ICCPROFILE))
+    return Decoded(shrink(rows, width, height, step), "RGB", tags.get(Tiff.ICCPROFILE))
 
 
-def _decode_with_opencv(file: IO[bytes], page: Page, step: int) -> Samples:
+def _decode_with_opencv(file: IO[bytes], page: Page, step: int) -> Decoded:
     index, tags = page
     if tags.get(Tiff.SAMPLESPERPIXEL, 1) > 1 and tags.get(Tiff.PLANAR_CONFIGURATION, 1) > 1:
         raise OSError("samples of this depth are not read from separate planes")

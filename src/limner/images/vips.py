@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from limner.images.reduction import shrink
-from limner.images.stored import CHANNELS, Samples
+from limner.images.stored import CHANNELS, Decoded
 
 _LONGEST_READ = 1 << 22
 _TYPES = {
@@ -26,7 +26,7 @@ def decode_with_vips(
     alpha: bool = True,
     fail_on: str = "error",
     **options: int,
-) -> Samples:
+) -> Decoded:
     """Decode a TIFF or PNG. Without `alpha`, channels past the colours are dropped."""
     import pyvips
 
@@ -47,7 +47,7 @@ def decode_with_vips(
     channels = CHANNELS[space]
     if image.bands > channels + alpha:
         image = image[: channels + alpha]
-    return Samples(_fetch(image, step), space, profile)
+    return Decoded(_fetch(image, step), space, profile)
 
 
 def convert_with_vips(values: np.ndarray, space: str, profile: bytes | None) -> np.ndarray:
