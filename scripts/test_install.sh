@@ -33,7 +33,7 @@ picture=labelled/renoir.jpg
 needs studio studio --no-browser
 needs ray detect labelled --engine ray
 needs neural stylize $picture --texture $picture --method gatys -o out.png
-needs neural signature labelled --texture -o out.csv
+needs neural signature labelled --vgg -o out.csv
 needs neural augment labelled --styles labelled -o copies
 needs train train finetune labelled -o out.onnx
 needs train train networks labelled -o run
