@@ -9,6 +9,7 @@ import io
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,13 @@ _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 def cache_folder() -> Path:
     """`$LIMNER_CACHE`, or else the system's place for a user's caches."""
-    return Path(os.environ.get("LIMNER_CACHE") or platformdirs.user_cache_dir("limner", False))
+    return _folder(*map(os.environ.get, ("LIMNER_CACHE", "XDG_CACHE_HOME", "HOME")))
+
+
+@lru_cache(maxsize=1)
+def _folder(chosen: str | None, *_settings: str | None) -> Path:
+    """It is asked for with every image, and the system's place is slow to find."""
+    return Path(chosen or platformdirs.user_cache_dir("limner", False))
 
 
 def content_digest(path: Path) -> str:

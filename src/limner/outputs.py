@@ -93,13 +93,14 @@ class Outputs:
 
 def is_own_output(path: StrPath) -> bool:
     """Whether a file is just as `Outputs` wrote it. A file without a mark is not read."""
-    path = Path(path)
+    # Every image of a collection is asked about, and strings are quicker than paths.
+    name = os.path.basename(path)  # noqa: PTH119
     with suppress(OSError):
         if sys.platform == "linux":
             with suppress(OSError):
-                return os.getxattr(path, _ATTRIBUTE) == _fingerprint(path, path.name)
-        notes = _notes(path, path.name).read_bytes()
-        return _fingerprint(path, path.name) in notes.split()
+                return os.getxattr(path, _ATTRIBUTE) == _fingerprint(path, name)
+        if os.access(notes := _notes(path, name), os.F_OK):
+            return _fingerprint(path, name) in Path(notes).read_bytes().split()
     return False
 
 
@@ -123,7 +124,7 @@ def _mark(path: Path, name: str) -> None:
         with suppress(OSError):
             return os.setxattr(path, _ATTRIBUTE, fingerprint)
     with suppress(OSError):
-        notes = _notes(path, name)
+        notes = Path(_notes(path, name))
         notes.parent.mkdir(parents=True, exist_ok=True)
         with notes.open("a+b") as file:
             file.seek(0)
@@ -131,14 +132,15 @@ def _mark(path: Path, name: str) -> None:
                 file.write(fingerprint + b"\n")
 
 
-def _notes(path: Path, name: str) -> Path:
+def _notes(path: StrPath, name: str) -> str:
     """The file that lists the marks of all outputs of this name and size."""
-    key = hashlib.sha256(b"%d %b" % (path.stat().st_size, os.fsencode(name))).hexdigest()
-    return cache_folder() / "outputs" / key[:2] / key[2:40]
+    size = os.path.getsize(path)  # noqa: PTH202
+    key = hashlib.sha256(b"%d %b" % (size, os.fsencode(name))).hexdigest()
+    return f"{cache_folder()}/outputs/{key[:2]}/{key[2:40]}"
 
 
-def _fingerprint(path: Path, name: str) -> bytes:
-    with path.open("rb") as file:
+def _fingerprint(path: StrPath, name: str) -> bytes:
+    with Path(path).open("rb") as file:
         digest = hashlib.file_digest(file, lambda: hashlib.sha256(os.fsencode(name) + b"\0"))
     return digest.hexdigest()[:32].encode()
 

@@ -22,6 +22,9 @@ from limner.formats.table import read_table
 from limner.images import IMAGE_SUFFIXES, count_pages
 from limner.outputs import is_own_output
 
+# Most works are of these kinds, which are listed without being opened to count pages.
+_ONE_PAGE = frozenset({".jpg", ".jpeg", ".png", ".webp", ".jp2"})
+
 
 @dataclass(frozen=True, eq=False)
 class Work:
@@ -141,7 +144,9 @@ def read_catalogue(
     if len(pages) == 1 and not pages[0].path.exists():
         raise UsageError(f"{pages[0].path}: no such file or folder")
     folders = {absolute(place) for place in places if place.is_dir()}
-    root = Path(os.path.commonpath([*folders, *(absolute(page.path).parent for page in pages)]))
+    root = Path(
+        os.path.commonpath([*folders, *map(absolute, {page.path.parent for page in pages})])
+    )
     works = tuple(_in_folders(pages, root, folders))
     catalogue = Catalogue(_as_name(root.name), works, tuple(label_files), tuple(walk.notes()))
     catalogue = _with_table(catalogue, table) if table else catalogue
@@ -187,7 +192,9 @@ def _pages(paths: Sequence[Path], records: Sequence[Record]) -> list[Work]:
 
 def _page_count(path: Path) -> int:
     """A file that cannot be read is one work, which fails when its faces are wanted."""
-    count = attempt(count_pages, path) if path.is_file() else 1
+    if path.suffix.lower() in _ONE_PAGE or not path.is_file():
+        return 1
+    count = attempt(count_pages, path)
     return 1 if isinstance(count, Failure) else count
 
 
@@ -248,16 +255,29 @@ def _described(works: Sequence[Work], rows: Mapping[Path, Mapping[str, str]]) ->
 
 def _in_folders(works: Sequence[Work], root: Path, given: set[Path]) -> Iterator[Work]:
     """The works with their names, and with the fields that their folders and records give."""
-    places = [absolute(work.path) for work in works]
-    tops = [next((up for up in place.parents if up in given), root) for place in places]
-    divided = {top for top, place in zip(tops, places, strict=True) if place.parent != top}
-    for work, place, top in zip(works, places, tops, strict=True):
+    homes = {parent: absolute(parent) for parent in {work.path.parent for work in works}}
+    tops = {
+        home: next((up for up in (home, *home.parents) if up in given), root)
+        for home in homes.values()
+    }
+    divided = {top for home, top in tops.items() if home != top}
+
+    @cache
+    def place(parent: Path) -> tuple[str, dict[str, str]]:
+        """What the names of a folder's works start with, and their fields."""
+        top = tops[home := homes[parent]]
         # Loose files are by their folder's artist, unless artists' folders lie beside them.
-        folders = place.relative_to(top).parts[:-1] or ("" if top in divided else top.name,)
+        folders = home.relative_to(top).parts or ("" if top in divided else top.name,)
         fields = {"artist": _as_name(folders[0]), "folder": printable("/".join(folders))}
+        return "".join(f"{part}/" for part in home.relative_to(root).parts), fields
+
+    for work in works:
+        start, fields = place(work.path.parent)
         if work.listed:
-            fields |= {fold(name): cell for name, cell in work.listed.metadata.items() if cell}
-        name = printable(place.relative_to(root).as_posix()) + _page_mark(work)
+            fields = fields | {
+                fold(key): cell for key, cell in work.listed.metadata.items() if cell
+            }
+        name = printable(start + work.path.name) + _page_mark(work)
         yield replace(work, name=name, fields=fields)
 
 
