@@ -29,8 +29,10 @@ def fold(text: str) -> str:
 def read_metadata(path: Path) -> Iterator[NumberedRow]:
     """The rows of a table, with folded headers, and each of `HEADERS` under its own name too."""
     for row in read_table(path, required=[HEADERS["file"]]):
-        cells = {fold(header): cell for header, cell in row.items() if header}
-        keyed = {header_key(header): cell for header, cell in row.items()}
+        # An accent can be coded in two ways, which would make two groups of one painter.
+        composed = {header: unicodedata.normalize("NFC", cell) for header, cell in row.items()}
+        cells = {fold(header): cell for header, cell in composed.items() if header}
+        keyed = {header_key(header): cell for header, cell in composed.items()}
         for column, headers in HEADERS.items():
             if present := [key for key in map(header_key, headers) if key in keyed]:
                 cells[column] = keyed[present[0]]
