@@ -109,7 +109,7 @@ def poses(study, data):
 
 
 def verdicts(study):
-    """Outsiders are judged by a fit and a threshold that have seen none of their painter's works."""
+    """Outsiders are judged by a fit and a threshold that saw none of their painter's works."""
     accuracy, found, passed = study.accuracy("both"), study.attribution, []
     yield f"Own painter ranked first, of {accuracy.count} faces", f"{accuracy.right:.1%}"
     right = found.verdicts == found.classifier.truth
@@ -117,7 +117,9 @@ def verdicts(study):
     yield "Right verdicts; wrong ones", f"{right.mean():.1%}; {wrong.mean():.1%}"
     scaled = study.scaled(study.measures)
     for group in range(len(study.groups)):
-        inside, outside = (study.labelled & ((study.truth == group) == way) for way in (False, True))
+        inside, outside = (
+            study.labelled & ((study.truth == group) == way) for way in (False, True)
+        )
         known = {name: values[inside] for name, values in scaled.items()}
         works = study.designs.works[inside]
         fit = Resemblance.fit(known, study.truth[inside], works, len(study.groups))

@@ -1,4 +1,4 @@
-"""The time and memory of `limner study` without texture: first with an empty cache, then again.
+"""The time and memory of `limner study`: first with an empty cache, then again.
 
 `--times 10` also runs on ten times the works: copies that are cropped and tinted a little, so that
 no cache can tell them for the same. That takes some minutes. Needs Linux.
@@ -17,7 +17,7 @@ from limner.collection.walk import find_images
 
 def measure(collection, scratch):
     """Seconds on the clock, seconds of CPU, and the most memory in MB."""
-    command = ["-m", "limner", "study", collection, "--no-texture", "-o", scratch / "report.html"]
+    command = ["-m", "limner", "study", collection, "-o", scratch / "report.html"]
     seconds, cpu, megabytes, status = run_python(*command, cache=scratch / "cache")
     if status:
         sys.exit(f"limner study {collection} failed")
@@ -37,9 +37,7 @@ def main():
             if times > 1:
                 collection = make_collection(collection, scratch / "works", count)
             rows += [[count, run, *measure(collection, scratch)] for run in ("first", "second")]
-    print(
-        table("limner study --no-texture", ["Works", "Run", "Seconds", "CPU seconds", "MB"], rows)
-    )
+    print(table("limner study", ["Works", "Run", "Seconds", "CPU seconds", "MB"], rows))
 
 
 if __name__ == "__main__":

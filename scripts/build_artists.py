@@ -21,6 +21,7 @@ from limner.study.artist import BUILT_IN, Artist, distance_unit
 from limner.study.averages import average_of
 from limner.training.data.head_mesh import HeadMesh
 from limner.training.data.posed_heads import marked_points, random_shape
+from limner.training.data.rendered_heads import render_head
 
 PROJECT = Path(__file__).parents[1]
 # Each artist's folder or key in the data, short name, and name as it is spelt.
@@ -64,7 +65,8 @@ STRIP = (
     "Sandro Botticelli", "Raphael", "El Greco", "Rembrandt", "Pierre-Auguste Renoir",
     "Vincent van Gogh", "Amedeo Modigliani",
 )  # fmt: skip
-HEADS = 300
+# Rendered heads: for the slide of the jaw, and for the detector's drift.
+HEADS, DETECTED_HEADS = 300, 120
 # A pooled model departs at least this share as far as the paper's own works do.
 KEPT_MANNER = 0.9
 
@@ -78,7 +80,20 @@ def build_natural_face(data):
         heads += [marked_points(mesh, shape, Pose(0, 0, 0))] * len(turns)
         turned += [marked_points(mesh, shape, Pose(turn, random.normal(5, 6), 0)) for turn in turns]
     photos = faces_of(limner.read_collection(data / "neutral").sitters)
-    NaturalFace.fit(photos, np.array(heads), np.array(turned)).save()
+    natural = NaturalFace.fit(photos, np.array(heads), np.array(turned))
+    pairs = [detected_pair(mesh, random) for _ in range(DETECTED_HEADS)]
+    natural.with_drift(*zip(*filter(None, pairs), strict=True)).save()
+
+
+def detected_pair(mesh, random):
+    """The faces found on one rendered head, frontal and turned; None unless both are found."""
+    shape, seed = random_shape(mesh, random, calm=True), random.integers(2**32)
+    found = []
+    for turn in (0.01, random.choice([-1, 1]) * random.uniform(35, 54)):
+        look = np.random.default_rng(seed)
+        head = render_head(mesh, "painting", Pose(turn, 5, 0), look, vertices=shape)
+        found += limner.detect(head.pixels)[:1]
+    return found if len(found) == 2 else None
 
 
 def departure(artist):

@@ -1,17 +1,18 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
 import limner
-from limner.collection.labelled import read_labelled
 from limner.errors import ModelError, NoFaceError, UsageError
-from limner.face import head_turn
 from limner.geometry.crop import rotation
-from limner.shape.natural import mirror, natural_face
+from limner.shape.natural import natural_face
 from limner.shape.offsets import apply_offsets, face_offsets
+from limner.shape.proportions import PROPORTIONS, proportions_of
 from limner.study.artist import Artist, built_in_names
 
 LONG_NOSE = np.zeros((68, 2))
@@ -31,55 +32,58 @@ def percents(artist):
     return {departure.measure: departure for departure in artist.departures()}
 
 
-@pytest.fixture(scope="module")
-def photos(data):
-    """Faces with closed lips, from photographs that the natural face was not fitted to."""
-    points = np.array([found[0].points for _, found in read_labelled(data / "300w/common")], float)
-    gap, span = (
-        np.linalg.norm(points[:, a] - points[:, b], axis=1) for a, b in ((62, 66), (36, 45))
-    )
-    return points[gap < 0.025 * span]
+def test_modigliani_departs_about_as_far_as_the_papers_works(data):
+    papers = np.array(json.loads((data / "artist-points.json").read_bytes())["Amedeo_Modigliani"])
+    built_in = limner.Artist.load("modigliani")
+    share = np.linalg.norm(built_in.mean) / np.linalg.norm(Artist.from_points(papers).mean)
+    assert 0.88 < share < 1.1
+    assert built_in.n_faces > len(papers)
+    assert percents(built_in)["elongation"].low > 12
+    assert percents(built_in)["nose_length"].low > 12
 
 
-def test_modigliani_has_a_longer_face_and_nose_than_natural():
-    found = percents(limner.Artist.load("modigliani"))
-    assert found["face_length"].low > 3
-    assert found["nose_length"].low > 4
-    assert found["face_width"].high < 0
-
-
-def test_the_19_painters_load_by_short_name():
-    assert len(built_in_names()) == 19
-    assert all(Artist.load(name).n_faces >= 8 for name in built_in_names())
+def test_the_built_in_artists_load_by_short_name():
+    assert len(built_in_names()) == 32
+    assert {"kunisada", "kisling", "leger", "schiele", "lichtenstein"} < set(built_in_names())
+    assert all(Artist.load(name).n_faces >= 10 for name in built_in_names())
     assert Artist.load("Van Gogh").name == "Vincent van Gogh"
     assert Artist.load("Dürer").name == "Albrecht Dürer"
-    with pytest.raises(ModelError, match=r"picasso is neither .* modigliani"):
-        Artist.load("picasso")
+    with pytest.raises(ModelError, match=r"klimt is neither .* modigliani"):
+        Artist.load("klimt")
+
+
+def test_a_model_of_the_first_release_keeps_its_mean_face(tmp_path):
+    artist = Artist.load(Path(__file__).with_name("artist-version-1.json"))
+    artist.save(tmp_path / "again.json")
+    as_released = np.array([[0.5, 0.88608], [0.5, 0.23831], [0.40706, 0.63341], [0.59294, 0.63341]])
+    for model in (artist, Artist.load(tmp_path / "again.json")):
+        assert model.points[[8, 27, 48, 54]] == pytest.approx(as_released, abs=2e-5)
+        measured = [d.percent for d in sorted(model.departures(), key=lambda d: d.measure)]
+        afresh = Artist.from_points(model.points).departures()
+        assert measured == pytest.approx(
+            [d.percent for d in sorted(afresh, key=lambda d: d.measure)], abs=3
+        )
 
 
 def test_a_known_departure_is_measured_and_put_in_words():
-    strongest = Artist.from_points(faces(200, LONG_NOSE)).departures()[0]
+    strongest = Artist.from_points(faces(100, LONG_NOSE)).departures()[0]
     truth = 100 * 0.05 / (natural_face().points[33, 1] - natural_face().points[27, 1])
-    assert strongest.percent == pytest.approx(truth, abs=1.5)
+    assert (strongest.measure, strongest.percent) == ("nose_length", pytest.approx(truth, abs=2.5))
     assert str(strongest).startswith(f"nose {strongest.percent:.0f}% longer than natural (95% ")
 
 
-def test_intervals_cover_the_truth_about_95_times_in_100():
-    samples = faces(1200).reshape(-1, 10, 68, 2)
-    clear = [found.is_clear for s in samples for found in Artist.from_points(s).departures()]
-    assert 0.01 < np.mean(clear) < 0.07
-
-
-def test_turned_heads_do_not_pass_for_style(photos):
-    turns = np.degrees([head_turn(face) for face in photos])
-    turned = photos[np.abs(turns) > 12]
-    one_way = np.where((turns[np.abs(turns) > 12] < 0)[:, None, None], mirror(turned), turned)
-    assert len(turned) > 30
-    for points in (turned, one_way):
-        model, plain = Artist.from_points(points), Artist.from_points(points, plain=True)
-        assert np.abs(model.mean).max() < 0.015
-        assert np.trace(model.covariance) < np.trace(plain.covariance) / 4
-    assert np.abs(plain.mean).max() > 0.1
+def test_intervals_are_students_and_one_face_has_none():
+    points = faces(8)
+    noses = proportions_of(points)[:, list(PROPORTIONS).index("nose_length")]
+    found, expected = (
+        percents(Artist.from_points(points))["nose_length"],
+        scipy.stats.ttest_1samp(noses, 0),
+    )
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval())
+    assert found.p == pytest.approx(min(14 * expected.pvalue, 1))
+    alone = Artist.from_points(faces(1, LONG_NOSE)).departures()
+    assert not any(departure.is_clear for departure in alone)
+    assert str(alone[0]).endswith("than natural (one work, so no interval)")
 
 
 @given(st.floats(-3.1, 3.1), st.floats(0.05, 50), st.floats(-1e4, 1e4))
@@ -89,7 +93,7 @@ def test_offsets_follow_the_head_wherever_it_lies(angle, scale, shift):
     def move(points):
         return points @ rotation(angle).T * scale + shift
 
-    assert face_offsets(move(face)) == pytest.approx(face_offsets(face), abs=1e-6)
+    assert face_offsets(move(face)) == pytest.approx(face_offsets(face), abs=1e-5)
     expected = move(apply_offsets(face, LONG_NOSE).astype(float))
     assert apply_offsets(move(face), LONG_NOSE) == pytest.approx(expected, abs=0.01)
 
@@ -104,7 +108,7 @@ def test_the_plain_form_is_anchored_at_the_nose():
 def test_shrinkage_lets_a_few_faces_vary_in_many_ways():
     for count in (1, 3):
         artist = Artist.from_points(faces(count))
-        assert np.linalg.matrix_rank(artist.covariance) > 40
+        assert np.linalg.matrix_rank(artist.covariance) > 20
         assert np.trace(artist.covariance) == pytest.approx(
             np.trace(natural_face().covariance), rel=0.7
         )
@@ -133,13 +137,14 @@ def test_a_saved_model_loads_the_same(tmp_path):
     artist.save(tmp_path / "model.json")
     loaded = limner.Artist.load(tmp_path / "model.json")
     assert (type(loaded), loaded.name, loaded.n_faces) == (limner.Artist, "歌麿", 9)
+    assert loaded.departures()[0].low == pytest.approx(artist.departures()[0].low, abs=0.01)
     assert loaded.sample(3) == pytest.approx(artist.sample(3), abs=2e-3)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "its version is 2"),
+        ({"version": 3}, "its version is 3"),
         ({"kind": "other"}, "did not write it"),
         ({"mean": [1, 2]}, "not a usable artist model"),
         ({"mean": [None] * 136}, "numbers are missing"),

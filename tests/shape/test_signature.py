@@ -44,6 +44,17 @@ def test_place_size_and_tilt_do_not_matter(angle, scale, shift, seed):
     assert limner.signature(moved) == pytest.approx(limner.signature(face), rel=1e-5, abs=1e-7)
 
 
+def test_a_ratio_that_needs_a_hidden_point_is_missing_wherever_that_point_lies():
+    visible, moved = np.ones(68, bool), FACE.copy()
+    visible[42:48], moved[42:48] = False, 0
+    values = named(limner.Face(FACE, visible=visible))
+    assert np.isnan(values["aspect:right_eye_height/right_eye_width"])
+    assert values["aspect:nose_height/nose_width"] == pytest.approx(
+        named(FACE)["aspect:nose_height/nose_width"], abs=0.01
+    )
+    assert named(limner.Face(moved, visible=visible)) == pytest.approx(values, nan_ok=True)
+
+
 def test_closed_eyes_and_flat_brows_give_moderate_values():
     face = FACE.copy()
     face[36:48, 1], face[17:27, 1] = face[36, 1], face[17, 1]

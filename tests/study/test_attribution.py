@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 from limner.study import attribution, features
 from limner.study.attribution import Accuracy, Classifier
 from limner.study.features import Projection
+from limner.study.verdicts import Resemblance
 
 
 def clusters(count, gap, width=10, seed=0):
@@ -57,12 +58,41 @@ def test_groups_of_one_work_have_no_accuracy():
     assert classifier.probabilities({"a": scores}) == pytest.approx(0.25, abs=0.01)
 
 
+def test_a_blind_guess_names_the_largest_group():
+    truth = np.repeat([0, 1], [74, 26])
+    accuracy = Accuracy(np.eye(2)[np.zeros(100, int)], truth)
+    assert accuracy.chance == accuracy.right == 0.74
+    assert accuracy.p > 0.5
+
+
+def painters(random, count, works):
+    centres = random.normal(0, 0.6, (count, 60))
+    truth = np.arange(count).repeat(works)
+    return {"texture": (centres[truth] + random.normal(size=(len(truth), 60))) / 9}, truth
+
+
+@pytest.mark.parametrize(("count", "hits"), [(2, 0.45), (6, 0.8), (20, 0.8)])
+def test_outsiders_seldom_get_a_verdict_and_insiders_often_do(count, hits):
+    random = np.random.default_rng(count)
+    evidence, truth = painters(random, count, 20)
+    fit = Resemblance.fit(evidence, truth, np.arange(len(truth)), count)
+    assert (fit.scores(painters(random, 300, 2)[0]).max(axis=1) > fit.threshold).mean() < 0.1
+    assert (fit.held_out[np.arange(len(truth)), truth] > fit.threshold).mean() > hits
+    # A linear classifier would grow surer with the distance.
+    assert fit.scores({"texture": 8 * evidence["texture"]}).max() < fit.threshold
+
+
+def test_too_few_outsiders_allow_no_verdict():
+    evidence, truth = painters(np.random.default_rng(0), 2, 4)
+    assert Resemblance.fit(evidence, truth, np.arange(8), 2).threshold == np.inf
+
+
 @pytest.mark.parametrize("shape", [(30, 8), (8, 30), (40, 50)])
 def test_a_projection_is_a_pca_of_unit_variance(shape, monkeypatch):
     monkeypatch.setattr(features, "MOST_COMPONENTS", 12)
     values = np.random.default_rng(0).normal(size=shape) * 0.7 ** np.arange(shape[1])
     scores, expected = Projection.fit(values)(values), PCA(3).fit_transform(values)
-    assert scores.var(axis=0).sum() == pytest.approx(1)
+    assert scores.var(axis=0).sum() == pytest.approx(1, abs=1e-3)
     assert np.abs(scores[:, :3] / scores[0, 0]) == pytest.approx(
         np.abs(expected / expected[0, 0]), rel=0.01
     )

@@ -23,7 +23,7 @@ def report(works, tmp_path_factory):
         rows = [[f"{index}.png", NAMES[index % 3], TITLE, 1900 + index] for index in range(18)]
         csv.writer(file).writerows([["file", "artist", "title", "date"], *rows, ["<b>lost.png"]])
     collection = limner.read_collection(works, metadata=folder / "table.csv", pictures=True)
-    limner.write_report(limner.Study(collection, texture=True), folder / "report.html")
+    limner.write_report(limner.Study(collection), folder / "report.html")
     return folder / "report.html"
 
 
@@ -35,6 +35,11 @@ def test_the_tables_hold_the_results_and_no_formula(report):
     assert tables["works"][0]["title"] == TITLE
     assert [row["evidence"] for row in tables["accuracy"]][:3] == ["geometry", "texture", "both"]
     assert tables["attribution"][-1]["both_first"] == f"'{NAMES[1]}"
+    assert tables["attribution"][-1]["verdict"] == f"'{NAMES[1]}"
+    assert {row["view"] for row in tables["works"]} == {"frontal"}
+    assert [row["works"] for row in tables["poses"] if not row["period"]] == ["6", "6", "6", "19"]
+    noses = [row for row in tables["contrasts"] if row["measure"] == "nose_length"]
+    assert max(noses, key=lambda row: float(row["difference"]))["clear"] == "True"
     assert len(tables["mismatches"]) == 2
 
 
@@ -53,7 +58,9 @@ def test_the_page_works_in_a_browser_and_names_stay_text(report):
         assert sorted(page.locator(".gallery a").all_inner_texts()) == sorted(NAMES)
         assert page.locator("rect title").first.text_content().startswith(TITLE)
         assert "there is no image <b>lost.png" in page.inner_text("#material")
-        assert page.locator("#time img").count() == 1
+        assert page.locator("#time figure img").count() == 1
+        assert page.locator("#contrasts .claims > div").first.locator("img").count() == 6
+        assert "natural" not in page.inner_text("#contrasts")
 
         page.get_by_role("button", name="Texture", exact=True).click()
         assert page.locator(".map:visible").get_attribute("data-kind") == "texture"

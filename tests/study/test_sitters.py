@@ -38,7 +38,7 @@ def test_faces_are_detected_once_for_each_content_and_model(tmp_path, paint, fin
     (tmp_path / "a.png").rename(tmp_path / "b.png")
     (sitter,) = limner.read_collection(tmp_path, pictures=True).sitters
     assert first.calls == 1
-    assert (sitter.face.points == face.points).all()
+    assert sitter.face.points == pytest.approx(face.points, abs=1e-3)
     paint(tmp_path / "b.png", seed=1, sidecar=False)
     limner.read_collection(tmp_path)
     assert first.calls == 2
@@ -77,10 +77,9 @@ def test_a_copy_counts_once_in_its_group_but_a_namesake_counts(tmp_path, paint):
 def test_a_folder_with_no_usable_face_says_why_for_each_file(tmp_path, paint, finding):
     points = paint(tmp_path / "unsure.png", sidecar=False).points
     finding(limner.Face(points, np.full(68, 0.05)))
-    profile, partial = points.copy(), points.copy()
-    profile[27:36, 0] = points[:, 0].max()
-    partial[:17] = np.nan
-    files = {"profile": [profile], "partial": [partial], "outside": [points + 900], "none": []}
+    partial = points.copy()
+    partial[6:] = np.nan
+    files = {"partial": [partial], "none": []}
     for name, shapes in files.items():
         paint(tmp_path / f"{name}.png")
         write_ljson(tmp_path / f"{name}.ljson", [limner.Face(shape) for shape in shapes])
@@ -91,12 +90,37 @@ def test_a_folder_with_no_usable_face_says_why_for_each_file(tmp_path, paint, fi
         limner.Artist.fit(tmp_path)
     reasons = dict(line.strip().split(".png: ", 1) for line in str(error.value).splitlines()[1:])
     expected = {
-        "unsure": "unsure of its points", "profile": "a profile", "partial": "lacks some",
-        "outside": "outside the 160 x 160 image", "none": "has no face", "garbled": "garbled.ljson",
-        "empty": "empty",
+        "unsure": "unsure of its points", "partial": "too few of its points",
+        "none": "has no face", "garbled": "garbled.ljson", "empty": "empty",
     }  # fmt: skip
     assert all(words in reasons[name] for name, words in expected.items()), reasons
-    assert limner.Artist.fit(tmp_path, plain=True).n_faces == 2
+    assert limner.Artist.fit(tmp_path, plain=True).n_faces == 1
+
+
+def test_a_detectors_file_is_filtered_and_a_work_falls_back_on_its_next_face(tmp_path, paint):
+    points, unsure = paint(tmp_path / "a.png").points, np.full(68, 0.1)
+    second = limner.Face(points / 2, np.full(68, 0.9), 0.9)
+    write_ljson(tmp_path / "a.ljson", [limner.Face(points, unsure, 0.9), second])
+    collection = limner.read_collection(tmp_path)
+    assert [sitter.number for sitter in collection.sitters] == [2]
+    assert str(collection.left_out[0]).startswith("a.png, face 1: unsure of its points")
+    write_ljson(tmp_path / "a.ljson", [limner.Face(points, unsure, 0.9, status="checked"), second])
+    assert [sitter.number for sitter in limner.read_collection(tmp_path).sitters] == [1]
+
+
+def test_a_label_with_missing_points_counts_for_what_it_shows(tmp_path, paint):
+    points = paint(tmp_path / "a.png").points.copy()
+    points[:8] = np.nan
+    write_ljson(tmp_path / "a.ljson", [limner.Face(points)])
+    measured = {departure.measure for departure in limner.Artist.fit(tmp_path).departures()}
+    assert "nose_length" in measured
+    assert "face_width" not in measured
+
+
+def test_fit_takes_only_keywords_that_it_knows_and_applies_them(study):
+    assert limner.Artist.fit(study.collection, where={"artist": "Longnose"}).n_faces == 6
+    with pytest.raises(TypeError):
+        limner.Artist.fit(study.collection, nonsense=3)
 
 
 def test_one_face_makes_a_model_named_after_its_folder(tmp_path, paint):

@@ -5,6 +5,7 @@ import numpy as np
 from limner.collection.sitters import Collection, Conditions
 from limner.collection.walk import Inputs
 from limner.files import StrPath
+from limner.notebook import shown
 from limner.study.averages import average_of
 from limner.study.reading import as_collection
 from limner.study.repeats import distinct
@@ -37,4 +38,6 @@ def average(
         min_score=min_score,
     )  # fmt: skip
     sitters = distinct(collection.sitters, collection.threads)[0]
-    return average_of(sitters, size, one_side=one_side, refine=refine, threads=collection.threads)
+    return shown(
+        average_of(sitters, size, one_side=one_side, refine=refine, threads=collection.threads)
+    )

@@ -6,6 +6,7 @@ from limner.api.likeness import study_of
 from limner.collection.sitters import Collection, Conditions, doubt_about
 from limner.collection.walk import Inputs
 from limner.files import StrPath
+from limner.notebook import shown
 from limner.study.analysis import Study
 from limner.study.comparison import Comparison, compare_groups
 from limner.study.measures import check_measure
@@ -92,4 +93,4 @@ def sheet(
         collection, metadata=metadata, by=by, where=where, all_faces=all_faces, redetect=redetect,
         model=model, min_score=min_score,
     )  # fmt: skip
-    return measure_sheet(read, sort, count, size)
+    return shown(measure_sheet(read, sort, count, size))

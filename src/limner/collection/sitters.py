@@ -19,6 +19,7 @@ from limner.files import StrPath
 from limner.formats.plain import DECIMALS
 from limner.images import image_size
 from limner.markup import N_POINTS
+from limner.notebook import Headlined
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
 from limner.shape.frontal import completed, shows_enough
@@ -77,7 +78,7 @@ class LeftOut:
 
 
 @dataclass(frozen=True, eq=False)
-class Collection:
+class Collection(Headlined):
     """The usable faces of a catalogue's works, in order of file name."""
 
     catalogue: Catalogue
@@ -94,6 +95,13 @@ class Collection:
             if sitter.group:
                 groups[sitter.group].append(sitter)
         return dict(groups)
+
+    def __repr__(self) -> str:
+        return f"Collection({self.catalogue.name!r}, faces={len(self.sitters)})"
+
+    def _headlines(self) -> Iterator[tuple[str, str]]:
+        yield self.catalogue.name, f"{len(self.sitters)} faces; {len(self.left_out)} left out"
+        yield from ((group, str(len(sitters))) for group, sitters in self.groups.items())
 
     def require_faces(self) -> "Collection":
         """This collection, or an error that says why each of its works was left out."""

@@ -16,7 +16,7 @@ from limner.errors import UsageError
 from limner.face import Face
 from limner.geometry.procrustes import as_complex, fit_complex
 from limner.markup import CHIN, MIRROR, N_POINTS
-from limner.pose import Pose, head_model, head_pose
+from limner.pose import Pose, facing, head_model
 
 # One face or many: `Face`s, or `(..., 68, 2)` points, which show what their pose does not hide.
 Faces = Face | Sequence[Face] | np.ndarray
@@ -52,8 +52,8 @@ def points_and_visibility(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
     if points.size and points.shape[-2:] != (N_POINTS, 2):
         raise UsageError(f"points must have shape (68, 2) or (N, 68, 2), not {points.shape}")
     points = points.reshape(-1, N_POINTS, 2)
-    facing = np.array([head_pose(face).facing() for face in points], bool).reshape(-1, N_POINTS)
-    return points, facing & np.isfinite(points).all(axis=-1)
+    faced = np.array([facing(face) for face in points], bool).reshape(-1, N_POINTS)
+    return points, faced & np.isfinite(points).all(axis=-1)
 
 
 def is_one_face(faces: Faces) -> bool:

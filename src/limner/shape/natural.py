@@ -3,13 +3,24 @@
 Its units are those of `mean_face`, in which a face is about 0.77 long.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
+from limner.face import Face
 from limner.geometry.procrustes import normalise
-from limner.markup import CHIN, JAW, LEFT_EYE, LEFT_TEMPLE, MIRROR, RIGHT_EYE, RIGHT_TEMPLE
+from limner.markup import (
+    CHIN,
+    JAW,
+    LEFT_EYE,
+    LEFT_TEMPLE,
+    MIRROR,
+    N_POINTS,
+    RIGHT_EYE,
+    RIGHT_TEMPLE,
+)
 from limner.models import MODELS
 from limner.models.archive import load_arrays, save_fields
 from limner.shape.frontal import (
@@ -39,11 +50,14 @@ class NaturalFace:
         jaw_slides: `(7, 17, 2)` centimetres. The jaw is marked on the face's outline, so its points
             slide over the head as it turns: by this much in the frontal view, for each ten degrees
             to the image's right.
+        drift: `(68, 2)`. The detector places a turned head's points a little differently, such as a
+            nostril on the nose's outline: by this times the squared sine of a turn to the right.
     """
 
     points: np.ndarray
     covariance: np.ndarray
     jaw_slides: np.ndarray
+    drift: np.ndarray = field(default_factory=lambda: np.zeros((N_POINTS, 2)))
 
     @classmethod
     def fit(cls, photos: Faces, heads: np.ndarray, turned: np.ndarray) -> "NaturalFace":
@@ -54,13 +68,27 @@ class NaturalFace:
         """
         front, side = (frontal_views(p, np.ones(p.shape[:2], bool)) for p in (heads, turned))
         kept = side.shown.all(axis=(1, 2))
-        moves = (side.points - (front.points + mirror(front.points)) / 2)[kept, JAW].reshape(kept.sum(), -1)
+        moves = (side.points - (front.points + mirror(front.points)) / 2)[kept, JAW].reshape(
+            kept.sum(), -1
+        )
         slides = np.linalg.lstsq(_shares(side.turns[kept])[:, 1:], moves)[0]
         slides = np.vstack([0 * slides[0], slides]).reshape(len(_TURNS), -1, 2)
-        shapes = cls(first_natural_face(), np.empty(0), slides).frontal(photos).points
+        first = first_natural_face()
+        shapes = cls(first, np.empty(0), slides).frontal(photos).points
         shapes = np.concatenate([shapes, mirror(shapes) + np.array([1, 0])])
-        points = _sized_like(shapes.mean(axis=0), first_natural_face())
+        points = normalise(shapes.mean(axis=0)) * _radius(first) + first.mean(axis=0)
         return cls(points, np.cov(shapes.reshape(len(shapes), -1), rowvar=False), slides)
+
+    def with_drift(self, heads: Sequence[Face], turned: Sequence[Face]) -> "NaturalFace":
+        """Learn `drift` from faces detected on the same heads, frontal and turned either way."""
+        front, side = (
+            replace(self, drift=0 * self.drift).frontal(each) for each in (heads, turned)
+        )
+        moves = np.where(front.shown & side.shown, side.points - front.points, 0)
+        moves = np.where((side.turns < 0)[:, None, None], mirror(moves), moves)
+        shown = np.where((side.turns < 0)[:, None, None], side.shown[:, MIRROR], side.shown)
+        weights = _drift_share(side.turns) * shown
+        return replace(self, drift=(weights * moves).sum(axis=0) / (weights**2).sum(axis=0).clip(1))
 
     def save(self) -> None:
         """Write the file that `natural_face` reads."""
@@ -77,12 +105,12 @@ class NaturalFace:
         share = np.interp(turns, _NEAR_JAW_FADES, (0, 1))[:, None, None]
         shapes[:, _NEAR_JAW] += share * (mirror(shapes) - shapes)[:, _NEAR_JAW]
         shown[:, _NEAR_JAW] &= shown[:, MIRROR[_NEAR_JAW]] | (share == 0)
-        return replace(
-            views,
-            points=_sized_like(np.where(left, mirror(shapes), shapes), self.points),
-            shown=np.where(left, shown[:, MIRROR], shown),
-            to_image=views.to_image * _radius(shapes) / _radius(self.points),
-        )
+        to_image = views.to_image * _radius(shapes) / _radius(self.points)
+        drift = _drift_share(views.turns * _by_detector(faces)) * self.drift * shown
+        shapes = normalise(shapes) * _radius(self.points) - drift
+        shapes = np.where(left, mirror(shapes), shapes) + self.points.mean(axis=0)
+        shown = np.where(left, shown[:, MIRROR], shown)
+        return replace(views, points=shapes, shown=shown, to_image=to_image)
 
     def offsets(self, views: FrontalViews) -> np.ndarray:
         """How the results of `frontal` depart from this face; NaN for what they do not show."""
@@ -108,6 +136,18 @@ def _jaw_is_on_outline(views: FrontalViews) -> np.ndarray:
     return (right > across[:, RIGHT_EYE].mean(axis=1)) & (left < across[:, LEFT_EYE].mean(axis=1))
 
 
+def _by_detector(faces: Faces) -> np.ndarray | bool:
+    """A person's points have a confidence of 1, and bare points are taken to be exact."""
+    items = [faces] if isinstance(faces, Face) else faces
+    if len(items) and isinstance(items[0], Face):
+        return np.array([(face.confidence < 1).mean() > 0.5 for face in items])
+    return False
+
+
+def _drift_share(turns: np.ndarray) -> np.ndarray:
+    return np.sin(np.abs(turns).clip(max=_TURNS[-1]))[:, None, None] ** 2
+
+
 def _shares(turns: np.ndarray) -> np.ndarray:
     """`(N, 7)` weights that interpolate between `_TURNS`."""
     return np.column_stack([np.interp(turns, _TURNS, row) for row in np.eye(len(_TURNS))])
@@ -115,7 +155,3 @@ def _shares(turns: np.ndarray) -> np.ndarray:
 
 def _radius(shapes: np.ndarray) -> np.ndarray:
     return np.sqrt(shapes.var(axis=-2, keepdims=True).sum(axis=-1, keepdims=True))
-
-
-def _sized_like(shapes: np.ndarray, target: np.ndarray) -> np.ndarray:
-    return normalise(shapes) * _radius(target) + target.mean(axis=0)

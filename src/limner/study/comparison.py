@@ -1,7 +1,7 @@
 """How the proportions of one group's works differ from another's."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import numpy as np
 from limner.collection.metadata import fold
 from limner.collection.sitters import Sitter, faces_of
 from limner.errors import UsageError
+from limner.notebook import table_html
 from limner.shape.proportions import PROPORTIONS
 from limner.study.departures import interval_words
 from limner.study.measures import MEASURES, measure_of
@@ -168,16 +169,22 @@ class Comparison:
             f"Each p is corrected for {len(self.measures)} measures; the intervals are not.",
         ]
 
-    def __str__(self) -> str:
-        layout = "{:<16}{:>10}{:>18}{:>8}{:>9}{:>11}"
-        rows = [layout.format("", "Difference", "95% interval", "Effect", "p", "Works")]
+    def _rows(self) -> Iterator[tuple[str, ...]]:
+        yield "", "Difference", "95% interval", "Effect", "p", "Works", ""
         for name, d in self.measures.items():
-            cells = (
-                f"{d.difference:+.1f}%", "{:+.1f} to {:+.1f}".format(*d.interval),
-                f"{d.effect:+.2f}", "<0.001" if d.p < 0.001 else f"{d.p:.3f}", "{}, {}".format(*d.works),
+            yield (
+                name, f"{d.difference:+.1f}%", "{:+.1f} to {:+.1f}".format(*d.interval),
+                f"{d.effect:+.2f}", "<0.001" if d.p < 0.001 else f"{d.p:.3f}",
+                "{}, {}".format(*d.works), "clear" * d.clear,
             )  # fmt: skip
-            rows.append(layout.format(name, *cells) + "  clear" * d.clear)
+
+    def __str__(self) -> str:
+        rows = ["{:<16}{:>10}{:>18}{:>8}{:>9}{:>11}  {}".format(*r).rstrip() for r in self._rows()]
         return "\n".join([self.heading, "", *rows, "", *self.sentences()])
+
+    def _repr_html_(self) -> str:
+        header, *rows = self._rows()
+        return table_html(header, rows) + table_html([self.heading], zip(self.sentences()))
 
 
 def compare_groups(

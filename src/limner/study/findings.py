@@ -1,7 +1,7 @@
 """What a report claims of a study, corrected for all the tests that it makes.
 
-Half of the level of 5% goes to the differences between groups, and a tenth to each of the five other
-kinds of test. So if nothing differs, fewer than one report in twenty has any finding at all.
+Half of the level of 5% goes to the differences between groups, and a tenth to each of the five
+other kinds of test. So if nothing differs, fewer than one report in twenty has any finding at all.
 """
 
 from dataclasses import replace

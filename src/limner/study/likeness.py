@@ -12,6 +12,7 @@ from limner.collection.sitters import Sitter, doubt_about, measurable
 from limner.errors import UsageError
 from limner.face import Face
 from limner.images import ImageSource, read_reduced
+from limner.notebook import Headlined
 from limner.shape.natural import natural_face
 from limner.shape.proportions import PROPORTIONS, proportions_of
 from limner.study.analysis import Study
@@ -51,7 +52,7 @@ class Trait:
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class Likeness(Headlined):
     """How a portrait compares with a collection.
 
     Attributes:
@@ -131,6 +132,12 @@ class Likeness:
             yield f"The collection holds this very work or its design, which was set aside: {names}"
         yield from self.cautions
         yield "This is likeness within one collection, not proof of authorship."
+
+    def _headlines(self) -> Iterator[tuple[str, str]]:
+        yield "Verdict", self.verdict or "none"
+        yield "Ranking", ", ".join(f"{group} {chance:.0%}" for group, chance in self.ranking[:3])
+        yield "Nearest", ", ".join(sitter.name for sitter, _ in self.nearest[:3])
+        yield from (("", sentence) for sentence in self.sentences())
 
     def __repr__(self) -> str:
         return f"Likeness(verdict={self.verdict!r}, first={[name for name, _ in self.ranking[:3]]})"

@@ -101,6 +101,6 @@ def _tests(own: Poses, others: Poses) -> Iterator[tuple[float, str]]:
         size, way = abs(gap.first - gap.second), "down" if gap.effect > 0 else "up"
         words = (
             f"heads seem to nod {size:.0f} degrees further {way} than the others' (95% interval "
-            f"{size - gap.margin:.0f} to {size + gap.margin:.0f}); a nose's length can give that look"
+            f"{size - gap.margin:.0f} to {size + gap.margin:.0f}); a nose's length can do that"
         )
         yield gap.p, words

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +15,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from limner import __version__
 from limner.cache import cached_bytes
 from limner.collection import sitters as rules
 from limner.collection.sitters import Sitter
@@ -236,7 +236,7 @@ def _data_uri(content: bytes, media_type: str) -> str:
 
 def _figure_uri(draw: Callable[[], Figure]) -> str:
     """Drawing takes most of a second study's time, so a figure is cached by what it shows."""
-    key = (_FIGURES, _template().globals["version"], hashlib.sha256(pickle.dumps(draw)).digest())
+    key = (_FIGURES, __version__, hashlib.sha256(pickle.dumps(draw)).digest())
     return _data_uri(cached_bytes("figures", key, lambda: encode_figure(draw())), "image/svg+xml")
 
 
@@ -260,7 +260,7 @@ def _template() -> jinja2.Template:
         percent=lambda share: f"{share:.0%}",
     )
     environment.globals.update(
-        version=version("limner"),
+        version=__version__,
         proportions=PROPORTIONS,
         rules=rules,
         most_listed=MOST_LISTED,
