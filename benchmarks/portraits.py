@@ -18,7 +18,7 @@ from limner.transfer.painters import painter_names
 
 
 def read_sitters(folder):
-    """Each photo's pixels and central face, unless the head is turned too far to show both cheeks."""
+    """Each photo's pixels and faces, the central one first, if that shows both its cheeks."""
     for path in sorted(folder.glob("*/*.webp")):
         pixels, faces = limner.read_image(path), limner.detect(path)
         middle = np.array(pixels.shape[1::-1]) / 2
@@ -70,7 +70,7 @@ def pencil(sitters):
 
 
 def attribution(sitters, collections, count):
-    """Each painter repaints `count` sitters, and `limner.similar` ranks the collection's artists."""
+    """Each painter repaints `count` sitters, and `limner.similar` ranks the artists."""
     study, right = limner.Study(limner.read_collection(collections, by="folder", pictures=True)), 0
     turns = cycle(sitters)
     for name in painter_names():

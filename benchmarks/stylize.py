@@ -17,10 +17,9 @@ import limner
 from limner.collection.labelled import read_labelled
 from limner.evaluation.metrics import nme
 from limner.images import read_image
-from limner.shape.offsets import apply_offsets
 from limner.study.artist import built_in_names
-from limner.transfer.reshaping import reshape
-from limner.transfer.texture import Picture
+from limner.transfer.portrait import Picture
+from limner.transfer.reshaping import reshape, target_points
 
 
 def seconds(work, repeats=3):
@@ -39,7 +38,7 @@ def picture(path, faces):
 def warp_speed(photo):
     photo = photo.resized((3000, 4000))
     (points,), offsets = photo.faces[:1], limner.Stylist("modigliani").offsets()
-    targets = apply_offsets(points, offsets)
+    targets = target_points(points, offsets)
     ours = seconds(lambda: limner.warp(photo.pixels, points, targets))
     guarded = seconds(lambda: reshape(photo.pixels, [points], [offsets]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -55,13 +54,13 @@ def warp_speed(photo):
     print(f"  peak memory of the process: {peak:.0f} MB")
 
 
-def stylize_speed(photo, painting):
+def stylize_speed(photo):
     cell = photo.resized((200, 200))
     corners = [(200 * column, 200 * row) for row in range(10) for column in range(10)]
     crowd = Picture(np.tile(cell.pixels, (10, 10, 1)), [cell.faces[0] + at for at in corners])
     cases = {f"{side} px": photo.resized((side, side)) for side in (128, 512, 1024)}
     cases |= {"12 megapixels": photo.resized((3000, 4000)), "100 faces, 2000 px": crowd}
-    geometry, texture = limner.Stylist("modigliani"), limner.Stylist(texture=painting)
+    geometry, texture = limner.Stylist("modigliani"), limner.Stylist(texture="van-gogh")
     print("Stylist.stylize, with the faces given")
     for name, case in cases.items():
         faces = [limner.Face(points) for points in case.faces]
@@ -80,7 +79,7 @@ def accuracy(labelled):
         if not (faces := limner.detect(pixels, max_faces=1)):
             continue
         points, offsets = faces[0].points, limner.Stylist(name, seed=seed).offsets()
-        targets = apply_offsets(points, offsets)
+        targets = target_points(points, offsets)
         warped, (moved,) = reshape(pixels, [points], [offsets])
         moves.append(nme(points, targets))
         shortfalls.append(nme(moved, targets))
@@ -102,11 +101,10 @@ def main():
     options = parser.parse_args()
     cv2.setNumThreads(1)
     photos = list(islice(read_labelled(options.data / "300w" / "common"), 0, None, 3))
-    painting = picture(*next(read_labelled(options.data / "artistic-faces" / "Vincent_van_Gogh")))
     if "warp" in options.only:
         warp_speed(picture(*photos[0]))
     if "stylize" in options.only:
-        stylize_speed(picture(*photos[0]), painting)
+        stylize_speed(picture(*photos[0]))
     if "accuracy" in options.only:
         accuracy(photos)
 

@@ -1,7 +1,7 @@
-"""The pictures in docs/stylize.md; or, with --review, sheets of six photos by six artists.
+"""The pictures in the docs on stylising and sketches; or sheets of twelve sitters, to review.
 
 The docs show only NASA's portrait of Eileen Collins and works in the public domain. The review
-sheets show photos from 300-W, which may not be published.
+sheets show photos from FairFace, which the docs do not use.
 """
 
 import argparse
@@ -14,66 +14,79 @@ import limner
 from limner.drawing.animation import write_animation
 from limner.drawing.sheet import contact_sheet
 from limner.images import read_image, write_image
+from limner.transfer.painters import painter_names
 
-WORKS = {
-    "modigliani": "Amedeo_Modigliani_87",
-    "van-gogh": "Vincent_van_Gogh_1",
-    "renoir": "Pierre-Auguste_Renoir_115",
-    "rembrandt": "Rembrandt_74",
-    "gauguin": "Paul_Gauguin_108",
-    "el-greco": "El_Greco_45",
-}
-PHOTOS = (
-    "helen_3213978420_1", "helen_3218988613_1", "lfpw_image_0014",
-    "helen_3141909424_1", "helen_3035796193_1", "helen_296814969_3",
-)  # fmt: skip
+WORKS = ("Vincent_van_Gogh_1", "Pierre-Auguste_Renoir_115", "Rembrandt_74", "El_Greco_45")
+# Of sitters/train in order: all seven groups, a bald head, beards, glasses, hats, a child, groups.
+SITTERS = (14, 9, 25, 33, 65, 70, 93, 114, 127, 141, 149, 85)
 
 
-def sheet(photos, works, options, *, show_photos=False):
-    """A column for each artist, in the paper's rows: geometry, texture, both."""
-    columns = []
-    for photo, (artist, work) in zip(photos, works.items(), strict=True):
-        column = {
-            limner.Artist.load(artist).name.replace("_", " "): read_image(work),
-            "geometry": limner.stylize(photo, artist),
-            "texture": limner.stylize(photo, texture=work, **options),
-            "both": limner.stylize(photo, artist, work, **options),
-        }
-        columns.append([("photo", read_image(photo))] * show_photos + list(column.items()))
-    labels, images = zip(*(cell for row in zip(*columns, strict=True) for cell in row), strict=True)
-    return contact_sheet(images, labels, columns=len(columns), cell=256)
+def painters(photo, output):
+    names = painter_names()
+    cells = [photo, *(limner.stylize(photo, like=name) for name in names)]
+    write_image(
+        output / "stylize-like.jpg",
+        contact_sheet(cells, ["photo", *names], columns=4, cell=360),
+        quality=82,
+    )
+    pair = ("modigliani", "van-gogh")
+    write_image(output / "stylize-grid.jpg", limner.Stylist(like=pair).grid(photo), quality=80)
+    frames = limner.Stylist(like=pair[0], size=272).animate(photo)
+    write_animation(output / "stylize-animation.webp", frames)
+
+
+def paintings(photo, data, output, method):
+    works = [next((data / "collections").glob(f"*/{stem}.*")) for stem in WORKS]
+    settings = {"method": method} | ({"size": 256, "steps": 12} if method == "gatys" else {})
+    cells = [
+        *map(read_image, works),
+        *(limner.stylize(photo, texture=work, **settings) for work in works),
+    ]
+    labels = [stem.rpartition("_")[0].replace("_", " ") for stem in WORKS] + [method] * len(works)
+    write_image(
+        output / f"stylize-{method}.jpg",
+        contact_sheet(cells, labels, columns=len(works), cell=320),
+        quality=82,
+    )
+
+
+def sketches(photo, output):
+    styles = ["pencil", "paper", "edges"]
+    cells = [photo, *(limner.sketch(photo, style=style) for style in styles)]
+    write_image(
+        output / "sketch-styles.jpg",
+        contact_sheet(cells, ["photo", *styles], columns=4, cell=360),
+        quality=82,
+    )
+
+
+def review(data, output):
+    photos, names = sorted(data.glob("sitters/train/*/*.webp")), painter_names()
+    for photo in (photos[index] for index in SITTERS):
+        cells = [read_image(photo), *(limner.stylize(photo, like=name) for name in names)]
+        sheet = contact_sheet(cells, ["photo", *names], columns=4, cell=448)
+        write_image(output / f"review-{photo.parent.name}-{photo.stem}.png", sheet)
 
 
 def main():
+    parts = ["painters", "guided", "sketches", "gatys", "review"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--output", type=Path, default=Path("docs/images"))
-    parser.add_argument("--method", choices=["guided", "gatys"], default="guided")
-    parser.add_argument("--review", type=int, default=0, help="how many; 6 cover every pair")
+    parser.add_argument("--only", choices=parts, nargs="+", default=parts[:3])
     options = parser.parse_args()
-    out, method = options.output, options.method
-    works = {
-        artist: next((options.data / "collections").glob(f"*/{stem}.*"))
-        for artist, stem in WORKS.items()
-    }
-    settings = {"method": method} | ({"size": 256, "steps": 20} if method == "gatys" else {})
-
-    if options.review:
-        photos = [options.data / "300w" / "common" / f"{stem}.webp" for stem in PHOTOS]
-        for turn in range(options.review):
-            picture = sheet(photos[turn:] + photos[:turn], works, settings, show_photos=True)
-            write_image(out / f"review-{method}-{turn + 1}.png", picture)
-        return
-
-    photo = skimage.data.astronaut()[:280, 85:365]
-    photo = cv2.resize(photo, (512, 512), interpolation=cv2.INTER_CUBIC)
-    write_image(out / f"stylize-{method}.jpg", sheet([photo] * 6, works, settings), quality=80)
-    if method == "guided":
-        pair = ("modigliani", "renoir")
-        grid = limner.Stylist(pair, [works["modigliani"], works["van-gogh"]]).grid(photo)
-        write_image(out / "stylize-grid.jpg", grid, quality=80)
-        frames = limner.Stylist(pair[0], works[pair[0]], size=272).animate(photo)
-        write_animation(out / "stylize-animation.webp", frames)
+    photo = cv2.resize(
+        skimage.data.astronaut()[:280, 85:365], (640, 640), interpolation=cv2.INTER_CUBIC
+    )
+    for part in options.only:
+        if part == "painters":
+            painters(photo, options.output)
+        elif part == "sketches":
+            sketches(photo, options.output)
+        elif part == "review":
+            review(options.data, options.output)
+        else:
+            paintings(photo, options.data, options.output, part)
 
 
 if __name__ == "__main__":

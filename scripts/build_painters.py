@@ -1,13 +1,14 @@
 """Rebuild the built-in painters' paint in src/limner/models/painters.
 
-For each painter, a few works are warped to their mean face and averaged, region by region, on
-a plain bust. That blur is then painted with patches of all of them, as a photo would be. The result is a portrait of
-nobody, in the painter's hand. It keeps its own points and regions, so new networks need no rebuild.
+For each painter, a few works are warped to their mean face and averaged, region by region, on a
+plain bust. That blur is then painted with patches of the works. The result is a portrait of nobody,
+in the painter's hand. It keeps its own points and regions, so new networks need no rebuild.
 """
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,10 +20,10 @@ from limner.detection import regions
 from limner.geometry.crop import Crop
 from limner.geometry.procrustes import fit_similarity
 from limner.geometry.resizing import fitted, resize
-from limner.transfer.features import draw_features
 from limner.geometry.spline import Spline
 from limner.geometry.warp import look_up
 from limner.transfer import brushwork, patches
+from limner.transfer.features import draw_features
 from limner.transfer.guides import source_guides, target_guides
 from limner.transfer.painters import save_painter
 from limner.transfer.palette import Sitting
@@ -30,24 +31,31 @@ from limner.transfer.portrait import BACKGROUND, GROUP_OF, SKIN, Picture, Portra
 from limner.transfer.stages import silent
 from limner.transfer.tones import blur, filled, from_levels, mix, plane, times, to_pixels
 
-# Works of one manner each. The first gives the colours round the face, the second its features.
-WORKS = {
-    "botticelli": ("Sandro_Botticelli", [49, 113, 106]),
-    "degas": ("Edgar_Degas", [293, 345, 620, 405]),
-    "durer": ("Albrecht_Durer", [243, 144, 269, 268]),
-    "el-greco": ("El_Greco", [84, 41, 45, 42]),
-    "gauguin": ("Paul_Gauguin", [108, 267, 103, 308]),
-    "goya": ("Francisco_Goya", [73, 77, 137]),
-    "leonardo": ("Leonardo_da_Vinci", [25, 53]),
-    "malevich": ("Kazimir_Malevich", [115, 16, 44]),
-    "manet": ("Edouard_Manet", [86, 26, 2]),
-    "modigliani": ("Amedeo_Modigliani", [167, 176, 87, 48, 55]),
-    "raphael": ("Raphael", [49, 31, 48]),
-    "rembrandt": ("Rembrandt", [76, 74, 230]),
-    "renoir": ("Pierre-Auguste_Renoir", [178, 196, 115, 278]),
-    "van-eyck": ("Jan_van_Eyck", [68, 24, 67]),
-    "van-gogh": ("Vincent_van_Gogh", [578, 582, 1, 836, 670, 484]),
-    "vrubel": ("Mikhail_Vrubel", [46, 123]),
+
+class Lenders(NamedTuple):
+    """A painter's folder, and the numbers of the works that lend each group of regions.
+
+    The first of each gives its colours; the first for the skin also gives the features.
+    """
+
+    folder: str
+    background: list[int]
+    skin: list[int]
+    hair: list[int]
+    clothes: list[int]
+
+
+PAINTERS = {
+    "degas": Lenders("Edgar_Degas", [293, 341], [345, 405, 293], [620, 345], [293]),
+    "durer": Lenders("Albrecht_Durer", [243], [144, 269, 243], [243], [144]),
+    "gauguin": Lenders("Paul_Gauguin", [267, 83], [108, 103, 267], [108, 103], [103, 267]),
+    "goya": Lenders("Francisco_Goya", [73], [77, 73], [73], [137]),
+    "leonardo": Lenders("Leonardo_da_Vinci", [25], [53, 25], [53], [25]),
+    "modigliani": Lenders("Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24]),
+    "raphael": Lenders("Raphael", [31], [31, 49], [31], [49]),
+    "rembrandt": Lenders("Rembrandt", [5, 76], [74, 230], [230, 76], [74]),
+    "renoir": Lenders("Pierre-Auguste_Renoir", [196], [196, 178, 115], [178, 115], [178, 115]),
+    "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125]),
 }
 SHAPE, FACE = (640, 576), Crop(288, 272, 192)
 LEAD = 30  # the first work's weight
@@ -109,19 +117,26 @@ def _face_mask(points):
     return blur(mask, 8)
 
 
-def average(works):
+def lending(work, number, lenders):
+    """The work without the regions that it does not lend."""
+    kept = [group for group, numbers in enumerate(lenders[1:]) if number in numbers]
+    lent = np.isin(GROUP_OF[work.labels], kept) & (work.labels != OUTSIDE)
+    return replace(work, known_labels=np.where(lent, work.labels, OUTSIDE).astype(np.uint8))
+
+
+def average(works, lenders):
     """The bust on the works' mean face, each region in its mean colours there."""
-    mean = np.mean([work.faces[0] for work in works], axis=0)
+    mean = np.mean([work.faces[0] for work in map(works.get, lenders.skin)], axis=0)
     frame = FACE.to_image(np.array([(x, y) for x in (-1, 2) for y in (-1, 0.5, 2)]))
     sums, counts = np.zeros((4, *SHAPE, 3), np.float32), np.zeros((4, *SHAPE), np.float32)
-    for work in works:
+    for number, work in works.items():
         knots = (np.vstack([points, frame]) for points in (mean, work.faces[0]))
         places = Spline.fit(*knots, smoothing=1e-3)(plane(SHAPE)).astype(np.float32)
         portrait = Portrait.of(work, SHAPE)
         lent = 1 - portrait.mask(OUTSIDE, regions.HAT)
         tones = look_up(portrait.tones, places)
         for group, share in enumerate(cv2.split(portrait.groups)):
-            weight = LEAD if work is works[0] and group != SKIN else 1
+            weight = LEAD if number == lenders[1 + group][0] and group != SKIN else 1
             weight = look_up(blur(share * lent, 4) ** 6 * weight, places)
             sums[group] += times(tones, weight)
             counts[group] += weight
@@ -129,14 +144,17 @@ def average(works):
     for group, (total, count) in enumerate(zip(sums, counts, strict=True)):
         if count.sum() < 2000:  # as for the clothes of a head that is drawn alone
             total, count = sums[BACKGROUND], counts[BACKGROUND]
-        tones.append(filled(times(total, 1 / (count + 1e-9)), count * (count > 0.3)))
+        tones.append(filled(times(total, 1 / (count + 1e-9)), count * (count > 0.5)))
         # Collars and buttons would be ghosts: only the face is kept sharp.
+        if group != SKIN:  # A stray corner of another region would be a blot.
+            usual = np.percentile(tones[-1][count > 0.5], (4, 96), axis=0).astype(np.float32)
+            tones[-1] = tones[-1].clip(*usual)
         broad = resize(cv2.medianBlur(resize(tones[-1], fitted(SHAPE, 20)), 5), SHAPE, sharp=True)
         tones[-1] = mix(broad, tones[-1], (group == SKIN) * _face_mask(mean))
     return Picture(to_pixels(np.choose(GROUP_OF[labels, None], tones)), [mean], labels)
 
 
-def repaint(mean, works):
+def repaint(mean, works, features):
     """The average, in patches of all the works, each first brought to its colours."""
     sittings = [Sitting.of(mean, SHAPE, work, SHAPE, keep_colours=True) for work in works]
     sources = []
@@ -150,21 +168,25 @@ def repaint(mean, works):
     target, weights = target_guides(
         sitter, brushwork.simplify(sitter.tones, sitter), by_region=True
     )
-    corners = patches.match(target, source, weights, np.random.default_rng(0), silent, effort=2)
+    corners = patches.match(target, source, weights, np.random.default_rng(0), silent)
     tones = from_levels(patches.vote(corners, source.image)[..., :3].copy())
-    draw_features(tones, sitter, sittings[1].work)
+    draw_features(tones, sitter, Portrait.of(features, SHAPE))
     return replace(mean, pixels=to_pixels(tones))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(WORKS))
+    parser.add_argument("names", nargs="*", default=list(PAINTERS))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     options = parser.parse_args()
     for name in options.names:
-        folder, numbers = WORKS[name]
-        works = [read_work(options.data, folder, number) for number in numbers]
-        save_painter(name, repaint(average(works), works))
+        lenders = PAINTERS[name]
+        works = {
+            number: lending(read_work(options.data, lenders.folder, number), number, lenders)
+            for number in sorted(set().union(*lenders[1:]))
+        }
+        mean = average(works, lenders)
+        save_painter(name, repaint(mean, works.values(), works[lenders.skin[0]]))
 
 
 if __name__ == "__main__":

@@ -51,8 +51,21 @@ def test_a_folder_becomes_a_labelled_one_past_a_broken_file(cli, photo, tmp_path
     )
 
     write_ljson(tmp_path / "out/me.ljson", [])
-    assert "differs" in cli(*arguments)[2]
+    assert "--force" in cli(*arguments)[2]
     assert read_sidecar(tmp_path / "out/me.png") == []
+
+
+def test_only_limners_own_drawing_is_replaced_without_force(cli, photo, tmp_path):
+    (out := tmp_path / "out.png").write_bytes(b"someone's")
+    assert cli("sketch", photo, "-o", out)[0] == 2 and out.read_bytes() == b"someone's"
+    assert cli("sketch", photo, "-o", out, "--force")[0] == cli("sketch", photo, "-o", out)[0] == 0
+
+
+def test_a_cut_out_keeps_its_alpha(cli, photo, tmp_path):
+    alpha = np.tri(200, 190, 60, np.uint8) * 255
+    limner.write_image(photo, np.dstack([limner.read_image(photo), alpha]))
+    assert cli("sketch", photo, "-o", tmp_path / "out.png")[0] == 0
+    assert np.array_equal(limner.read_image(tmp_path / "out.png", keep_alpha=True)[..., 3], alpha)
 
 
 def test_the_photo_is_never_overwritten(cli, photo):

@@ -50,6 +50,35 @@ def test_the_command_writes_what_the_library_returns(cli):
     assert expected.shape == (210, 190, 3) and gap(expected, read_image("me.png")) > 10
 
 
+def test_like_is_a_painters_geometry_and_paint_and_either_can_be_replaced(cli):
+    for _ in range(2):  # It replaces its own result.
+        assert cli("stylize", "me.png", "-o", "out.png", "--like", "Van Gogh", *QUICK) == (
+            0,
+            "",
+            "",
+        )
+    assert np.array_equal(
+        read_image("out.png"), limner.stylize("me.png", "van-gogh", "van-gogh", size=96)
+    )
+    mixed = limner.Stylist("raphael", like=["van-gogh", "renoir"], blend=0.2)
+    assert [artist.name for artist in mixed.artists] == ["Raphael"]
+    assert ([name for name, _ in mixed.textures], mixed.texture_blend) == (
+        ["van-gogh", "renoir"],
+        0.2,
+    )
+
+
+def test_a_cut_outs_alpha_is_reshaped_with_it(folder):
+    alpha = np.zeros((210, 190), np.uint8)
+    alpha[30:170, 45:145] = 255
+    save(folder / "cut.png", np.dstack([read_image("me.png"), alpha]), [FACE])
+    shaped, painted = (
+        limner.stylize("cut.png", NARROW, work, size=96) for work in (None, "renoir")
+    )
+    assert np.array_equal(shaped[..., 3], painted[..., 3])
+    assert 70 < np.count_nonzero(shaped[100, :, 3]) < 93
+
+
 def test_without_landmark_files_the_detected_face_takes_the_new_shape(astronaut):
     photo = astronaut[:256, 100:356]
     before = limner.detect(photo)[0].points
@@ -121,7 +150,9 @@ def test_a_folder_is_mirrored_and_no_result_replaces_another(cli, folder):
 )
 def test_a_grid_is_labelled_with_its_weights(monkeypatch, artists, works, cells):
     seen = []
-    monkeypatch.setattr("limner.drawing.sheet.contact_sheet", lambda *a, **_: seen.extend(a))
+    monkeypatch.setattr(
+        "limner.drawing.sheet.contact_sheet", lambda *a, **_: seen.extend(a) or a[0][0]
+    )
     limner.Stylist(artists, works, size=96).grid("me.png", 2)
     images, labels = seen
     assert len(images) == len(set(labels)) == cells
@@ -152,7 +183,9 @@ def test_grid_and_animation_files(cli):
         ("-o out.jpg --artist raphael --animate", 2, ".gif"),
         ("works -o out.png --artist raphael", 2, "need a folder"),
         ("-o out.png --artist nobody", 1, "modigliani"),
-        ("-o out.png --texture raphael", 2, "geometry only"),
+        ("-o out.png --texture picasso", 2, "geometry only"),
+        ("-o out.png --like nobody", 2, "van-gogh"),
+        ("-o works/cat.png --like renoir", 2, "--force"),
         ("-o out.png --texture missing.jpg", 1, "missing.jpg"),
         ("-o out.png --artist raphael --method gatys", 2, "needs a texture"),
         ("-o out.png --texture works --method oil", 2, "guided or gatys"),

@@ -11,7 +11,8 @@ from limner.errors import ModelError, UsageError
 from limner.style.vgg import MEAN, STD, load_vgg
 from limner.transfer import gatys
 from limner.transfer.lbfgs import minimise
-from limner.transfer.texture import Picture, Technique
+from limner.transfer.portrait import Picture
+from limner.transfer.texture import Technique
 from limner.transfer.tones import to_tones
 
 PHOTO = skimage.data.astronaut()[20:212:4, 130:322:4]
@@ -66,8 +67,14 @@ def test_a_wrong_device_is_named():
         load_vgg(device="abacus")
 
 
-def test_the_written_gradient_is_the_slope_of_the_loss(vgg):
-    loss = loss_of(vgg, CAT, likeness=torch.linspace(0, 1, 48).expand(1, 1, 48, 48))
+HALVES = np.repeat(np.uint8([[0, 1]]), 24, axis=1).repeat(48, axis=0)
+
+
+@pytest.mark.parametrize("regions", [None, [HALVES, HALVES.T.copy()]])
+def test_the_written_gradient_is_the_slope_of_the_loss(vgg, regions):
+    loss = loss_of(
+        vgg, CAT, regions=regions, likeness=torch.linspace(0, 1, 48).expand(1, 1, 48, 48)
+    )
     images = 0.8 * vgg.tensor(PHOTO) + 0.5 * vgg.tensor(BRICKS)
     gradient = loss(images)[1]
     step = 3e-3 * gradient / gradient.norm()
@@ -92,6 +99,15 @@ def test_each_content_moves_to_its_own_style(vgg):
         loss = loss_of(vgg, style)
         before, after, wrong = (float(loss(vgg.tensor(x))[0]) for x in (PHOTO, own, other))
         assert after < 0.5 * before and after < wrong
+
+
+def test_each_region_takes_the_texture_of_its_own_kind(vgg):
+    ruff = np.tile(np.uint8([60, 60, 200, 200]), 12)[None, :, None]
+    style = np.where(HALVES[..., None], ruff, np.full((48, 48, 3), 130, np.uint8))
+    photo = PHOTO // 8 + 115
+    (painted,) = gatys.transfer(photo[None], [style], regions=[1 - HALVES, HALVES], steps=12)
+    rough = np.abs(np.diff(painted.astype(float), axis=1))
+    assert rough[:, :18].mean() > 3 * rough[:, 30:].mean()
 
 
 def test_a_blend_lies_between_its_styles():
@@ -128,7 +144,7 @@ def test_a_flat_style_does_not_wipe_the_photo_out(level):
 def test_progress_covers_every_level_and_can_cancel():
     shares, large = [], skimage.data.astronaut()[None, :192, :192]
     gatys.transfer(large, [CAT], steps=2, progress=shares.append)
-    assert shares == sorted(shares) and shares[-1] == 1 and len(shares) > 2
+    assert shares == sorted(shares) and shares[-1] == 1 and len(shares) > 100
 
     def cancel(share):
         raise InterruptedError

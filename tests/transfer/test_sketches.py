@@ -2,10 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from limner.detection import regions
 from limner.errors import UsageError
 from limner.face import Face, bounding_box
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
+from limner.transfer.pencil import draw
+from limner.transfer.portrait import Picture
 from limner.transfer.sketches import STYLES, synthesise
 
 FACE = Face(Crop(224, 129, 125).to_image(mean_face()))
@@ -59,8 +62,21 @@ def test_the_drawing_is_mostly_paper_with_dark_eyes_on_every_face(head):
     np.testing.assert_array_equal(drawing, synthesise(twins, faces))
 
 
+def test_skin_is_drawn_in_its_own_tone_from_crown_to_neck(head):
+    labels = np.zeros(head.shape[:2], np.uint8)
+    labels[25:185, 45:145] = regions.SKIN
+    tones = []
+    for colour in [(70, 45, 35), (150, 105, 80), (235, 195, 175)]:
+        photo = np.where(labels[..., None], np.uint8(colour), np.uint8(200))
+        drawing = draw(Picture(photo, [MOVED.points], labels), pen=1)
+        crown, cheek, neck = (drawing[y : y + 12, 60:80].mean() for y in (33, 100, 165))
+        assert max(crown, cheek, neck) - min(crown, cheek, neck) < 6
+        tones.append(cheek)
+    assert np.diff(tones).min() > 35 and tones[-1] > 230
+
+
 def test_a_larger_copy_gives_much_the_same_drawing(head):
-    large = synthesise(cv2.resize(head, None, fx=4, fy=4), [MOVED.resized(4, 4)])
+    large = synthesise(cv2.resize(head, None, fx=4, fy=4), [Face(MOVED.points * 4 + 1.5)])
     pair = [cv2.resize(s, (95, 100), interpolation=3) for s in (large, synthesise(head, [MOVED]))]
     assert np.corrcoef(pair[0].ravel(), pair[1].ravel())[0, 1] > 0.85
 

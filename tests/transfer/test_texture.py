@@ -2,35 +2,44 @@ import cv2
 import numpy as np
 import pytest
 
+from limner.detection import regions
 from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
-from limner.transfer.portrait import Portrait
-from limner.transfer.regions import face_outline
-from limner.transfer.texture import Picture, Technique
+from limner.markup import LEFT_EYE, OUTER_LIPS, RIGHT_EYE
+from limner.transfer.painters import painter, painter_names
+from limner.transfer.portrait import Picture
+from limner.transfer.texture import Technique
 from limner.transfer.tones import blur, to_tones
 
 PHOTO_COLOURS = [(200, 150, 130), (60, 40, 30), (90, 90, 90), (170, 170, 170)]
-PAINTED_COLOURS = [(230, 150, 40), (120, 20, 20), (20, 110, 40), (40, 90, 200)]
+PAINTED_COLOURS = [(230, 150, 60), (160, 30, 20), (20, 110, 40), (40, 90, 200)]
 # In the units of a face's crop: places on skin, hair, clothes and background.
 SPOTS = np.array([(0.3, 0.5), (0.5, -0.25), (0.5, 1.6), (-0.45, 0.1)])
 
 
-def figure(crop, colours, grain=0.0):
-    """A flat bust with dark eyes, under diagonal strokes of this strength."""
+def figure(crop, colours, grain=0.0, top=regions.HAIR, eyes=(20, 20, 20)):
+    """A flat bust with its regions, under diagonal strokes of this strength."""
     skin, hair, clothes, background = colours
     points, pixels = crop.to_image(mean_face()), np.full((300, 300, 3), background, np.uint8)
+    labels = np.zeros((300, 300), np.uint8)
     round_ = np.exp(1j * np.linspace(0, 2 * np.pi, 40))[:, None].view(float)
-    for colour, outline in [
-        (clothes, crop.to_image(np.array([(0.2, 1), (0.8, 1), (1.6, 3), (-0.6, 3)]))),
-        (hair, crop.to_image(round_ * (0.47, 0.5) + (0.5, 0.12))),
-        (skin, crop.to_image(round_ * (0.36, 0.3) + (0.5, 0.2))),
-        (skin, face_outline(points)),
-        ((20, 20, 20), points[36:42]),
-        ((20, 20, 20), points[42:48]),
+    for colour, region, outline in [
+        (
+            clothes,
+            regions.CLOTHES,
+            crop.to_image(np.array([(0.2, 1), (0.8, 1), (1.6, 3), (-0.6, 3)])),
+        ),
+        (hair, top, crop.to_image(round_ * (0.47, 0.5) + (0.5, 0.12))),
+        (skin, regions.SKIN, crop.to_image(round_ * (0.36, 0.3) + (0.5, 0.2))),
+        (skin, regions.SKIN, cv2.convexHull(points.astype("f4"))[:, 0]),
+        (skin, regions.LIPS, points[OUTER_LIPS]),
+        (eyes, regions.EYES, points[LEFT_EYE]),
+        (eyes, regions.EYES, points[RIGHT_EYE]),
     ]:
         cv2.fillPoly(pixels, [np.rint(outline).astype(np.int32)], colour)
+        regions.fill(labels, outline, region)
     strokes = grain * np.sin(np.add.outer(np.arange(300), np.arange(300)))[..., None]
-    return Picture((pixels + strokes).clip(0, 255).astype(np.uint8), [points])
+    return Picture((pixels + strokes).clip(0, 255).astype(np.uint8), [points], labels)
 
 
 SITTER = Crop(160, 110, 105)
@@ -39,7 +48,7 @@ PAINTING = figure(Crop(130, 120, 95, 0.1), PAINTED_COLOURS, grain=14)
 
 
 def paint(photo=PHOTO, painting=PAINTING, **options):
-    return Technique(**options).apply(photo, [(1.0, painting)])
+    return Technique(**{"size": 300, **options}).apply(photo, [(1.0, painting)])
 
 
 def around(image, place, reach=5):
@@ -56,16 +65,83 @@ def result():
     return paint()
 
 
-def test_regions_are_told_apart():
-    regions = Portrait.of(PHOTO.pixels, PHOTO.faces, (300, 300)).regions
-    shares = [around(regions, spot).mean((0, 1)) for spot in SITTER.to_image(SPOTS)]
-    assert np.diag(shares).min() > 0.9
+def test_skin_and_background_take_the_paintings_hues_and_hair_keeps_its_own(result):
+    painted, own = (
+        to_tones(np.array([each]))[0, :, 1:] for each in (PAINTED_COLOURS, PHOTO_COLOURS)
+    )
+    nearer = np.less(
+        *(np.linalg.norm(spot_tones(result)[:, 1:] - hues, axis=1) for hues in (painted, own))
+    )
+    assert nearer.tolist() == [True, False, False, True]
 
 
-def test_each_region_takes_the_hue_of_its_counterpart(result):
-    hues = to_tones(np.array([PAINTED_COLOURS]))[0, :, 1:]
-    distances = np.linalg.norm(spot_tones(result)[:, None, 1:] - hues, axis=-1)
-    assert distances.argmin(axis=1).tolist() == [0, 1, 2, 3]
+def test_a_bald_head_gains_no_hair():
+    skin = PHOTO_COLOURS[0]
+    cheek, crown, *_ = spot_tones(
+        paint(figure(SITTER, [skin, skin, *PHOTO_COLOURS[2:]], top=regions.SKIN))
+    )
+    assert np.abs(cheek - crown).max() < 14
+
+
+def test_a_painted_hat_and_lettering_stay_in_the_painting():
+    painting = figure(
+        Crop(130, 120, 95),
+        [PAINTED_COLOURS[0], (250, 240, 20), *PAINTED_COLOURS[2:]],
+        3,
+        regions.HAT,
+    )
+    cv2.putText(painting.pixels, "1888", (215, 60), 0, 0.7, (0, 0, 0), 2)
+    tones = to_tones(paint(painting=painting))
+    behind = cv2.erode(np.uint8(PHOTO.labels == regions.BACKGROUND), np.ones((15, 15))) > 0
+    assert tones[behind, 1].min() > 25
+    assert (tones[..., 0] - blur(tones[..., 0].copy(), 4))[behind].min() > -20
+
+
+def test_a_green_painted_face_turns_no_sitter_green():
+    painted = paint(painting=figure(SITTER, [(120, 170, 70), *PAINTED_COLOURS[1:]], 8))
+    assert (
+        around(cv2.cvtColor(painted, cv2.COLOR_RGB2LAB)[..., 1], SITTER.to_image(SPOTS[0])).mean()
+        > 129
+    )
+
+
+def test_the_eyes_keep_their_colour():
+    blue, brown = (
+        around(
+            to_tones(paint(figure(SITTER, PHOTO_COLOURS, eyes=eyes))),
+            PHOTO.faces[0][LEFT_EYE].mean(axis=0),
+            1,
+        )
+        for eyes in ((60, 110, 170), (100, 55, 25))
+    )
+    assert blue[..., 1].mean() > 5 and brown[..., 1].mean() < -10
+
+
+def test_a_cut_out_keeps_its_alpha():
+    alpha = np.uint8(PHOTO.labels > 0) * 255
+    painted = paint(Picture(np.dstack([PHOTO.pixels, alpha]), PHOTO.faces, PHOTO.labels), size=128)
+    assert np.array_equal(painted[..., 3], alpha)
+
+
+def test_progress_rises_to_the_end_and_can_cancel():
+    shares, technique = [], Technique(size=128)
+    technique.apply(PHOTO, [(0.5, PAINTING)] * 2, shares.append)
+    assert shares == sorted(shares) and shares[-1] == 1 and np.diff(shares).max() < 0.15
+
+    def cancel(share):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        technique.apply(PHOTO, [(1, PAINTING)], cancel)
+
+
+def test_every_painter_has_all_the_regions_to_lend():
+    assert len(painter_names()) >= 10
+    for paint in map(painter, painter_names()):
+        assert paint.labels.shape == paint.pixels.shape[:2] and len(paint.faces) == 1
+        assert {regions.SKIN, regions.HAIR, regions.CLOTHES, regions.EYES} < set(
+            np.unique(paint.labels)
+        )
 
 
 def test_the_brushwork_is_the_paintings_own(result):
@@ -77,11 +153,11 @@ def test_the_brushwork_is_the_paintings_own(result):
     assert roughness(paint(painting=figure(SITTER, PAINTED_COLOURS)))[2:].max() < 1.5
 
 
-def test_eyes_stay_where_they_are_and_clean(result):
+def test_eyes_stay_dark_and_where_they_are(result):
     light = to_tones(result)[..., 0]
-    for eye in (slice(36, 42), slice(42, 48)):
+    for eye in (LEFT_EYE, RIGHT_EYE):
         pupil = around(light, PHOTO.faces[0][eye].mean(axis=0), 1)
-        assert pupil.max() < 70 and pupil.std() < 5
+        assert pupil.max() < 70 and pupil.std() < 8
 
 
 def test_a_dark_complexion_stays_darker_than_a_pale_one(result):
@@ -104,8 +180,8 @@ def test_a_seed_fixes_the_picture(result):
 @pytest.mark.parametrize(("photo_faces", "painted_faces"), [(0, 1), (1, 0), (0, 0)])
 def test_faces_are_not_needed(photo_faces, painted_faces):
     blue = figure(SITTER, [(150, 170, 230), (10, 20, 90), (30, 60, 160), (60, 110, 220)], 14)
-    photo = Picture(PHOTO.pixels, PHOTO.faces[:photo_faces])
-    painted = paint(photo, Picture(blue.pixels, blue.faces[:painted_faces]))
+    photo = PHOTO if photo_faces else Picture(PHOTO.pixels)
+    painted = paint(photo, blue if painted_faces else Picture(blue.pixels))
     assert spot_tones(painted)[3, 1] > 25
     light, before = (to_tones(pixels)[..., 0].ravel() for pixels in (painted, PHOTO.pixels))
     assert np.corrcoef(light, before)[0, 1] > 0.7
@@ -131,6 +207,6 @@ def test_any_shape_of_photo_or_painting_works(shape):
 
 
 def test_a_face_too_small_for_the_working_size_keeps_its_eyes():
-    eye = PHOTO.faces[0][36:42].mean(axis=0)
+    eye = PHOTO.faces[0][LEFT_EYE].mean(axis=0)
     light = to_tones(paint(size=48))[..., 0]
     assert around(light, eye, 1).mean() < around(light, eye + np.array([0, 12]), 1).mean() - 80

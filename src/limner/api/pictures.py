@@ -9,8 +9,11 @@ from limner.api.checks import check_score
 from limner.collection.faces import find_faces, largest_first
 from limner.face import Face
 from limner.files import StrPath
+from limner.geometry.completion import completed
 from limner.images import REDUCED_PIXELS, ImageSource, read_reduced
 from limner.transfer.portrait import Picture
+
+_FEWEST = 20  # points
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class PictureReader:
     ) -> tuple[Picture, tuple[int, int]]:
         """The picture, perhaps reduced, and its full `(height, width)`.
 
-        A face that lacks some of its points is left out.
+        The points that a face lacks are filled in; a face with only a few is left out.
         """
         if hasattr(image, "read"):  # A stream can be read only once.
             image = image.read()
@@ -49,6 +52,6 @@ class PictureReader:
         pixels = view.pixels
         if pixels.shape[2] == 4 and pixels[..., 3].min() == 255:
             pixels = np.ascontiguousarray(pixels[..., :3])
-        points = [view.points_from_full(face.points) for face in faces]
-        whole = [each for each in points if np.isfinite(each).all()]
+        known = [face.points for face in faces if np.isfinite(face.points[:, 0]).sum() >= _FEWEST]
+        whole = [completed(view.points_from_full(points)) for points in known]
         return Picture(pixels, whole), (view.height, view.width)

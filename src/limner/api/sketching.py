@@ -11,6 +11,7 @@ from limner.api.pictures import PictureReader
 from limner.face import Face
 from limner.files import StrPath
 from limner.images import ImageSource, name_of
+from limner.notebook import shown
 from limner.transfer.sketches import SketchStyle, check_style, synthesise
 from limner.transfer.stages import Progress, silent
 
@@ -55,7 +56,7 @@ def sketch(
     grey = synthesise(
         photo.rgb, own, style=style, shape=shape, forest=trees, progress=progress or silent
     )
-    return photo.with_its_alpha(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB))
+    return shown(photo.with_its_alpha(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)))
 
 
 def load_forest(forest: "StrPath | EdgeForest | None") -> "EdgeForest | None":

@@ -19,6 +19,7 @@ from limner.files import StrPath
 from limner.geometry.resizing import resize
 from limner.geometry.warp import resample
 from limner.images import IMAGE_SUFFIXES, MAX_PIXELS, REDUCED_PIXELS, ImageSource, name_of
+from limner.notebook import shown
 from limner.shape.offsets import face_offsets
 from limner.study.artist import BUILT_IN, Artist, built_in_names, get_artist, short_name
 from limner.transfer.painters import painter, painter_names
@@ -173,11 +174,12 @@ class Stylist:
         """One photo in this style; see `limner.stylize`."""
         progress = progress or silent
         if not self.textures:
-            return self.reshape(self._read_photo(image, faces, MAX_PIXELS)[0], progress).pixels
+            photo = self._read_photo(image, faces, MAX_PIXELS)[0]
+            return shown(self.reshape(photo, progress).pixels)
         # Paint hides what a giant photo loses by being reduced, and it is held only once.
         photo, shape = self._read_photo(image, faces)
         photo = self.reshape(photo, part_of(progress, 0, 0.1))
-        return resize(self._paint(photo, part_of(progress, 0.1, 1)), shape, sharp=True)
+        return shown(resize(self._paint(photo, part_of(progress, 0.1, 1)), shape, sharp=True))
 
     def grid(
         self,
@@ -213,9 +215,8 @@ class Stylist:
             "\n".join(_caption("Geometry", artists, row) + _caption("Texture", textures, column))
             for row, column in product(rows, columns)
         ]
-        return contact_sheet(
-            [Picture(cell).rgb for cell in cells], labels, columns=count, cell=GRID_CELL
-        )
+        cells = [Picture(cell).rgb for cell in cells]
+        return shown(contact_sheet(cells, labels, columns=count, cell=GRID_CELL))
 
     def animate(
         self,
@@ -285,7 +286,7 @@ class Stylist:
     ) -> tuple[Picture, tuple[int, int]]:
         photo, shape = self._reader.read(image, faces, max_pixels)
         if not photo.faces:
-            message = f"no face found in {name_of(image)} with all 68 points"
+            message = f"no face found in {name_of(image)}"
             if not self.textures:
                 raise NoFaceError(f"{message}, so there is nothing to reshape")
             _log.warning("%s: only the texture is applied", message)

@@ -46,19 +46,23 @@ def command(
             min_score=min_score,
             forest=trees,
         )
-        if landmarks:
-            _copy_landmarks(photo, results[photo], outputs)
         with outputs.writing(results[photo]) as path:
             write_image(path, drawing if drawing.shape[2] == 4 else drawing[..., 0])
+        if landmarks:
+            _copy_landmarks(photo, results[photo], outputs)
 
     for_each_photo(draw, results, "Drew")
 
 
 def _copy_landmarks(photo: Path, drawing: Path, outputs: Outputs) -> None:
-    from limner.formats.sidecar import sidecar_paths
+    """The files are written anew, for they name their image and lie on its stored pixels."""
+    from limner.formats.record import Record
+    from limner.formats.registry import record_files
+    from limner.formats.sidecar import read_sidecar, sidecar_paths
+    from limner.images import image_size
 
-    for source in sidecar_paths(photo):
-        ending = source.name[len(photo.stem) :].removeprefix(photo.suffix)
-        copy, content = drawing.with_name(drawing.stem + ending), source.read_bytes()
-        if not copy.exists() or copy.read_bytes() != content:
-            outputs.write(copy, content)
+    if (faces := read_sidecar(photo)) is not None:
+        record = Record(str(drawing), faces, *image_size(drawing))
+        kind = sidecar_paths(photo)[0].suffix[1:].lower()
+        for path, content in record_files(record, drawing.with_suffix(""), kind).items():
+            outputs.write(path, content)

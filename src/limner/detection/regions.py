@@ -28,7 +28,7 @@ BODY_FACE, BODY_SIDE = 20, 128  # px: the size of a face, and the most of an ima
 # The right halves of where a body surely is and where it may be, in face sizes from its centre.
 _SURE_BODY = [(0, 0.8), (0.35, 0.9), (0.35, 1.9), (0, 1.9)]
 _LIKELY_BODY = [(0, 0.7), (0.4, 0.8), (1.2, 1.25), (1.45, 3), (1.1, 7), (0, 7)]
-_POSSIBLE_BODY = [(0, -1.6), (1.3, -1.2), (1.5, 0.2), (2.3, 1.2), (2.5, 4), (1.8, 10), (0, 10)]
+_POSSIBLE_BODY = [(0, 0), (1.5, 0.2), (2.3, 1.2), (2.5, 4), (1.8, 10), (0, 10)]
 
 
 def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray:
@@ -49,6 +49,7 @@ def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray
         if np.abs(crop.to_units(corners) - 0.5).max() > 0.55:
             crop = replace(crop, side=WIDER * crop.side)
             logits = _inset(logits, look(crop))
+        _bound_crown(logits, crop.side / Crop.around(points, margin=1).side)
         size = int(np.clip(crop.side / 1.5, len(logits), LARGEST_CUT))
         _paste(_follow_edges(logits, crop.cut(pixels, size)), crop, labels, nearness)
     for points in faces:
@@ -91,6 +92,19 @@ def _inset(close: np.ndarray, wide: np.ndarray) -> np.ndarray:
     return wide
 
 
+def _bound_crown(logits: np.ndarray, margin: float) -> None:
+    """Make it ever less likely, in place, that what lies far above a face is the sitter's.
+
+    The network learnt from close crops, and would take a dark doorway for more hair.
+    """
+    across = np.linspace(-margin / 2, margin / 2, len(logits), dtype=np.float32)
+    upper = logits[: len(logits) // 2]
+    radii = np.hypot(across, across[: len(upper), None])
+    steep = -across[: len(upper), None] / radii
+    for region, reach in ((SKIN, 1.1), (CLOTHES, 0.9), (HAIR, 1.08), (HAT, 1.35)):
+        upper[..., region] -= 22 * np.maximum(radii - reach, 0) * steep
+
+
 def _nearness(size: int) -> np.ndarray:
     """A uint8 square that rises from 1 on its rim to 255 at its centre."""
     ramp = (255 - 254 * np.abs(np.linspace(-1, 1, size))).astype(np.uint8)
@@ -115,7 +129,12 @@ def _follow_edges(logits: np.ndarray, cut: np.ndarray) -> np.ndarray:
             score = score + cv2.blur(cv2.LUT(gap, _COLOUR_BONUS), (3, 3))
         np.putmask(labels, score > best, region)
         np.maximum(best, score, out=best)
-    return cv2.medianBlur(labels, 3)
+    labels = cv2.medianBlur(labels, 3)
+    # What floats above the head, or keeps to the crop's side, is not this sitter.
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats(labels, connectivity=4)
+    left, top, width, height = boxes.T[:4] / len(labels)
+    apart = (top + height < 0.5) | (left > 0.7) | (left + width < 0.3)
+    return np.where(apart[parts], BACKGROUND, labels) if apart.any() else labels
 
 
 def _paste(own: np.ndarray, crop: Crop, labels: np.ndarray, nearness: np.ndarray) -> None:
@@ -169,7 +188,7 @@ def _add_bodies(
     known, inside = resize_labels(labels, shape), resize_labels(seen.view(np.uint8), shape) > 0
     if inside.all():
         return
-    # Each unseen pixel starts from the nearest seen one, which carries hair and hats on.
+    # Each unseen pixel starts from the nearest seen one, which carries long hair on.
     distance, nearest = cv2.distanceTransformWithLabels(
         (~inside).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
@@ -180,6 +199,7 @@ def _add_bodies(
     _fill_bodies(seeds, crops, _LIKELY_BODY, cv2.GC_PR_FGD)
     # The network often drops a shoulder, so its background is not final where a body is likely.
     torso = seeds == cv2.GC_PR_FGD
+    close &= seeds != cv2.GC_BGD
     seeds[close & (carried != BACKGROUND)] = cv2.GC_PR_FGD
     seeds[inside] = np.where(torso, cv2.GC_PR_FGD, cv2.GC_BGD)[inside]
     _fill_bodies(seeds, crops, _SURE_BODY, cv2.GC_FGD)
@@ -211,7 +231,7 @@ def _fill_bodies(
 def _likest(
     pixels: np.ndarray, known: np.ndarray, carried: np.ndarray, close: np.ndarray
 ) -> np.ndarray:
-    """What each pixel would be on a body: clothes, bare skin, or hair or a hat that goes on."""
+    """What each pixel would be on a body: clothes, bare skin, or hair that goes on."""
     colours = cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB) * np.array([0.25, 1, 1], np.float32)
     gaps = {
         region: np.linalg.norm(colours - np.median(colours[known == region], axis=0), axis=-1)
@@ -221,5 +241,4 @@ def _likest(
     }
     labels = np.where(gaps[SKIN] < np.minimum(0.6 * gaps[CLOTHES], 9), SKIN, CLOTHES)
     labels[close & (carried == HAIR) & (gaps[HAIR] < 15)] = HAIR
-    labels[close & (carried == HAT)] = HAT
     return labels

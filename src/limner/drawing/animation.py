@@ -20,10 +20,10 @@ def check_animation_path(path: StrPath) -> None:
 
 
 def write_animation(path: StrPath, frames: Sequence[np.ndarray]) -> None:
-    """Write RGB frames as a loop that runs forward, pauses, and runs back twice as fast."""
+    """Write RGB or RGBA frames as a loop that runs forward, pauses, and runs back twice as fast."""
     check_animation_path(path)
     images = [Image.fromarray(frame) for frame in frames]
-    if Path(path).suffix.lower() == ".gif":
+    if Path(path).suffix.lower() == ".gif" and frames[0].shape[2] == 3:
         # One palette for all frames is several times faster, and does not flicker.
         sample = np.vstack([frame[::4, ::4] for frame in frames[:: max(len(frames) // 5, 1)]])
         palette = Image.fromarray(sample).quantize()

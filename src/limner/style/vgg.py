@@ -134,7 +134,7 @@ def _download() -> Path:
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(HUB_MODEL, name), str):
         return Path(cached)
     try:
-        return Path(huggingface_hub.hf_hub_download(HUB_MODEL, name))
+        return Path(huggingface_hub.hf_hub_download(HUB_MODEL, name, token=False))
     except Exception as error:  # The hub's client passes on those of whichever transport it uses.
         raise ModelError(
             f"cannot download {HUB_MODEL} from the Hugging Face hub ({error}). "

@@ -22,6 +22,7 @@ from limner.transfer.tones import (
 # For background, skin, hair and clothes: marks with more than this many times the region's usual
 # power are taken for objects, such as lettering, an ear or a button.
 OUTLIER_POWER = np.array([8, 4, 8, 7], np.float32)
+TONE_STEP = 24
 
 
 def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -32,13 +33,18 @@ def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         are to be copied: those of an object, or none to speak of.
     """
     tones = painting.tones
-    ground = resize(from_levels(cv2.medianBlur(halve(to_levels(tones)), 5)), tones.shape)
+    fine = cv2.medianBlur(halve(to_levels(tones)), 5)
+    broad = resize(cv2.medianBlur(cv2.medianBlur(halve(fine), 5), 5), fine.shape)
+    # Away from skin and from outlines, strokes may be several times as wide.
+    groups = halve(painting.groups)
+    inner = energy(blur(groups, 2)) ** 4
+    free = blur(inner, 2) ** 2 * (1 - 0.6 * groups[..., SKIN])
+    ground = resize(mix(from_levels(fine), from_levels(broad), free), tones.shape)
     # Features are drawn in lines, which are matched and not merely laid on.
     drawn = painting.features**2
     ground = mix(ground, blur(tones, 1), drawn)
     marks = tones - ground
-    power = blur(halve(energy(marks)), 1.5) + 2
-    groups = halve(painting.groups)
+    power = blur(energy(halve(marks)), 1.5) + 2
     shares = [share**2 for share in cv2.split(groups)]
     shares[SKIN] = halve(painting.complexion)
     usual = np.exp([weighted_mean(np.log(power), share + 1e-6) for share in shares])
@@ -52,10 +58,10 @@ def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         * halve(painting.mask(regions.SKIN, softness=4)) ** 4,
     )
     # Where two regions meet, a bold mark is the painter's outline.
-    inner = np.maximum(energy(blur(groups, 2)) ** 4, whiskers)
+    inner = np.maximum(inner, whiskers)
     misfits = np.tanh(np.maximum(excess - 1, 0) / 2) * inner
     # A photo is smoother than paint, so the closest patches would be the dullest.
-    dull = 0.15 * (1.2 - power / cv2.transform(groups, usual[None])).clip(0, 1) * inner
+    dull = 0.12 * (1.2 - power / cv2.transform(groups, usual[None])).clip(0, 1) * inner
     return ground, times(marks, resize(1 - 0.7 * misfits, tones.shape)), np.maximum(misfits, dull)
 
 
@@ -71,7 +77,7 @@ def as_bold(marks: np.ndarray, sitter: Portrait, theirs: np.ndarray, work: Portr
         shares = cv2.split(portrait.groups[some])
         return np.array([weighted_mean(np.abs(marks[some][..., 0]), plain * s**8) for s in shares])
 
-    gains = np.clip(powers(theirs, work) / (powers(marks, sitter) + 0.1), 1, 1.6)
+    gains = np.clip(powers(theirs, work) / (powers(marks, sitter) + 0.1), 1, 1.3)
     return 1 + cv2.transform(sitter.groups, gains[None] - 1) * (1 - sitter.features)
 
 
@@ -97,7 +103,11 @@ def roughen(tones: np.ndarray, marks: np.ndarray, sitter: Portrait) -> np.ndarra
     relief = blur(marks[..., 0].copy(), 2)
     push = cv2.merge([cv2.Sobel(relief, -1, 1, 0), cv2.Sobel(relief, -1, 0, 1)])
     reach = 1.8 * (1 - sitter.features) ** 2
-    return look_up(tones, plane(tones.shape) + times(np.tanh(push / 12), reach))
+    tones = look_up(tones, plane(tones.shape) + times(np.tanh(push / 12), reach))
+    # Smooth shading breaks into steps of tone, whose edges follow the marks too.
+    phase = (tones[..., 0] + 2.5 * relief) * np.float32(2 * np.pi / TONE_STEP)
+    tones[..., 0] -= reach * np.float32(0.5 * TONE_STEP / (2 * np.pi)) * np.sin(phase)
+    return tones
 
 
 def stroke_flow(light: np.ndarray) -> list[np.ndarray]:

@@ -17,8 +17,8 @@ from limner.transfer.portrait import Portrait, face_size, face_window, inside, n
 from limner.transfer.tones import blur, times, weighted_mean
 
 # The most of each feature that is the painter's.
-EYES, NOSE, LIPS = 0.85, 0.6, 0.75
-DRAWING = 0.03  # in face sizes: anything broader is the sitter's own light and colour
+EYES, NOSE, LIPS = 0.9, 0.7, 0.8
+DRAWING = 0.04  # in face sizes: anything broader is the sitter's own light and colour
 _NOT_LENT = regions.BACKGROUND, regions.HAIR, regions.HAT, regions.GLASSES
 
 
@@ -27,7 +27,7 @@ def trust(points: np.ndarray, work: Portrait) -> float:
     if not work.faces:
         return 0
     ours, theirs = face_size(points), face_size(work.faces[0])
-    return float(np.interp(ours, (50, 110), (0, 1)) * np.interp(theirs / ours, (0.4, 0.7), (0, 1)))
+    return float(np.interp(ours, (45, 100), (0, 1)) * np.interp(theirs / ours, (0.4, 0.7), (0, 1)))
 
 
 def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
@@ -39,7 +39,7 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
         (shape, points), size = inside(window, points), face_size(points)
         own, labels = tones[window], sitter.labels[window]
         broad = _broad(own, size)
-        # What is covered is left alone; and so are the teeth, the eyes' colour, and most of the gaze.
+        # What is covered is left alone, as are the teeth, the eyes' colour and half the gaze.
         bare = blur(mask_of(labels, regions.SKIN, regions.BROWS, regions.LIPS), 0.8)
         drawn = bare + 0.5 * blur(mask_of(labels, regions.EYES), 0.8)
         for painted, masks in _choices(points, work.faces[0], shape, size):

@@ -56,7 +56,7 @@ def transfer(
             region then takes the texture of its own kind (Gatys et al. 2017), or else of region 0.
         steps: how many are taken at full size; coarser levels come before them.
         vgg: by default `load_vgg(half=True)`.
-        progress: called after each convolution with the share of the work done. Raise in it to cancel.
+        progress: called often with the share of the work done. Raise in it to cancel.
         watch: called after each step with the results so far, at that level's size.
 
     Returns:
@@ -129,7 +129,7 @@ class Loss:
             (share, _style_grams(vgg, batches, area, labels, pulse))
             for (share, batches), labels in zip(mixture, theirs, strict=True)
         ]
-        # For each layer and region: its pixels, the Gram matrices that it aims at, and their weight.
+        # For each layer and region: its pixels, the Gram matrices to aim at, and their weight.
         self.aims: dict[str, list[tuple[Pixels, torch.Tensor, torch.Tensor]]] = {}
         for layer, weight in STYLE_WEIGHTS.items():
             self.aims[layer], flat = [], _flat(features[layer])

@@ -15,7 +15,6 @@ from limner.transfer.features import draw_features, trust
 from limner.transfer.guides import atlas, source_guides, target_guides
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import (
-    BACKGROUND,
     SKIN,
     Picture,
     Portrait,
@@ -28,7 +27,6 @@ from limner.transfer.tones import (
     blur,
     energy,
     from_levels,
-    mix,
     times,
     to_levels,
     to_pixels,
@@ -37,18 +35,20 @@ from limner.transfer.tones import (
 
 # Patches are matched where a face is about this long, in a picture of about these sides.
 WORKING_FACE, WORKING_SIDES = 200, (448, 900)
-MOST_GROWTH = 2.5  # of the painting: beyond it, strokes are a blur
+MOST_GROWTH = 2.2  # of the painting: beyond it, strokes are a blur
+# Strokes are this much larger on a small face and on a large one, or they would read as grain.
+BRUSHES = (1.6, 1.25)
 
 # For each region: how many levels its brightness and its hue may stray from the photo's; and the
 # strength of the painter's marks, and of the photo's own finest lines.
 FREEDOM = {
     regions.BACKGROUND: (28, 30, 1.15, 0),
-    regions.SKIN: (13, 9, 1.1, 0.1),
-    regions.HAIR: (20, 9, 1.2, 0.15),
+    regions.SKIN: (19, 10, 1.15, 0.05),
+    regions.HAIR: (22, 8, 1.2, 0.15),
     regions.HAT: (16, 10, 1.1, 0.15),
-    regions.CLOTHES: (18, 11, 1.1, 0.15),
+    regions.CLOTHES: (22, 11, 1.1, 0.15),
     regions.BROWS: (16, 6, 1.1, 0.1),
-    regions.EYES: (22, 3, 1.0, 0.2),
+    regions.EYES: (11, 3, 0.8, 0.3),
     regions.LIPS: (12, 18, 0.7, 0.3),
     regions.MOUTH: (4, 3, 0.4, 0.4),
     regions.GLASSES: (7, 6, 0.7, 0.7),
@@ -66,7 +66,10 @@ def paint(
 ) -> np.ndarray:
     """Repaint a photo of up to a few megapixels in the manner of a painting; RGB."""
     shape = _working_shape(photo)
-    part, growth = frame_painting(painting, photo.resized(shape), most_growth=MOST_GROWTH)
+    small = photo.resized(shape)
+    part, growth = frame_painting(painting, small, reach=1.2, most_growth=MOST_GROWTH)
+    if small.faces:
+        growth *= np.interp(face_size(small.faces[0]), (120, WORKING_FACE), BRUSHES)
     progress(0.05)
     sitting = Sitting.of(
         photo, shape, part, _whole_cells(scaled(part.pixels.shape, growth)), keep_colours
@@ -117,7 +120,7 @@ def _whole_cells(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _freedom(sitter: Portrait, work: Portrait) -> np.ndarray:
-    """`FREEDOM` at each pixel, `(H, W, 4)`; a face that the painted one cannot stand for has less."""
+    """`FREEDOM` at each pixel, `(H, W, 4)`; less on faces that the painting cannot serve."""
     table = np.array([FREEDOM[region] for region in range(len(FREEDOM))], np.float32)
     freedom = table.take(sitter.labels, axis=0)
     for points in sitter.faces:
@@ -160,5 +163,6 @@ def _borders(portrait: Portrait) -> np.ndarray:
 def _warm_skin(tones: np.ndarray, sitter: Portrait) -> None:
     """Redden skin in place wherever it has turned green or blue; single strokes may be either."""
     blue, red = (blur(tones[..., channel].copy(), 3) for channel in (1, 2))
-    skin = sitter.groups[..., SKIN] * (1 - sitter.mask(regions.EYES, regions.MOUTH))
+    skin = np.maximum(sitter.groups[..., SKIN], sitter.mask(regions.SKIN))
+    skin *= 1 - sitter.mask(regions.EYES, regions.MOUTH)
     tones[..., 2] += np.maximum(0.9 * np.abs(blue) - red, 0) * skin

@@ -110,7 +110,7 @@ def _circle(guides: list[np.ndarray], centre: np.ndarray) -> None:
     y = np.arange(height, dtype=np.float32)[:, None] - float(centre[1])
     share = 0.7 * guides[BACKGROUND]
     for channel, along in ((FLOW_COS, x**2 - y**2), (FLOW_SIN, 2 * x * y)):
-        circling = 0.5 + 0.35 * along / (x**2 + y**2 + 1)
+        circling = 0.5 + 0.25 * along / (x**2 + y**2 + 1)
         guides[channel] = guides[channel] + share * (circling - guides[channel])
 
 

@@ -34,6 +34,6 @@ def painter(name: str) -> Picture:
 
 def save_painter(name: str, paint: Picture) -> None:
     """Write what `painter` reads."""
-    write_image(PAINTERS / f"{name}.webp", paint.pixels, quality=93)
+    write_image(PAINTERS / f"{name}.webp", paint.pixels, quality=91)
     arrays = {"faces": np.array(paint.faces, np.float32), "labels": paint.labels}
     save_arrays(PAINTERS / f"{name}.npz", _KIND, arrays)

@@ -1,17 +1,34 @@
-"""The colours in which a sitter is painted: the painting's, region by region, but for a likeness."""
+"""The colours in which a sitter is painted: the painting's, as far as a likeness allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from limner.detection import regions
+from limner.geometry.mean_face import mean_face
 from limner.geometry.resizing import fitted, resize, side
+from limner.geometry.spline import Spline
 from limner.geometry.warp import look_up
-from limner.transfer.portrait import BACKGROUND, CLOTHES, HAIR, SKIN, Picture, Portrait, face_size
-from limner.transfer.tones import filled, mix, plane, to_bytes, total
+from limner.transfer.portrait import (
+    BACKGROUND,
+    CLOTHES,
+    HAIR,
+    SKIN,
+    STEADY,
+    Picture,
+    Portrait,
+    beard_zone,
+    face_size,
+    nodes_over,
+)
+from limner.transfer.tones import blur, filled, mix, plane, times, to_bytes, total, weighted_mean
 
 LEVELS = np.arange(256.0)
 USUAL_SKIN = 130  # its level in photos
+CHART = 48  # px: the side of a picture of the mean face and what lies round it
+# The most that a painted face lends of its light and its hues: more would be a beard or a veil.
+MOST_TINT = np.array([45, 12, 12], np.float32)
 
 
 @dataclass(frozen=True)
@@ -33,9 +50,9 @@ class Licence:
 # Background, skin, hair, clothes; then the same where only one of the two images has a face.
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
-    Licence(0.15, 0.65, 0.3, 0.3),
+    Licence(0.17, 0.8, 0.3, 0.3),
     Licence(0.1, 0.7, 0.75, 0.4),
-    Licence(0.15, 0.75, 0.65, 0.7),
+    Licence(0.25, 0.75, 0.65, 0.7),
 )
 UNMATCHED = (
     Licence(0.35, 0.75, 0.15, 0.6),
@@ -100,10 +117,12 @@ class Sitting:
     ) -> "Sitting":
         """Each picture at its shape. With `keep_colours`, only the painting changes."""
         sitter, work = Portrait.of(photo, shape), Portrait.of(painting, painting_shape)
-        ours, theirs = _recolouring(sitter, work, keep_colours)
+        (ours, theirs), colourful = _recolouring(sitter, work, keep_colours)
         aim = sitter.tones
         if not keep_colours:
-            aim = _with_backdrop(_recolour(aim, sitter, ours), sitter, work)
+            aim = _with_backdrop(_within_gamut(_recolour(aim, sitter, ours), work), sitter, work)
+            _restore_features(aim, sitter, colourful)
+            _light_faces(aim, sitter, work)
         return cls(sitter, work, aim, theirs)
 
     def recolour(self, tones: np.ndarray) -> np.ndarray:
@@ -111,10 +130,13 @@ class Sitting:
         return _recolour(tones, self.work, self.tables)
 
 
-def _recolouring(photo: Portrait, painting: Portrait, keep_colours: bool) -> np.ndarray:
+def _recolouring(
+    photo: Portrait, painting: Portrait, keep_colours: bool
+) -> tuple[np.ndarray, float]:
     """For the photo and the painting, each group of regions, and each level: `(2, 4, 256, 4)`.
 
-    The four values are the new brightness, two hues, and the share of the old hue to add.
+    The four values are the new brightness, two hues, and the share of the old hue to add. With
+    them comes how colourful the painting is, from 0 to 1.
     """
     matched = bool(photo.faces and painting.faces)
     tones, shares = _samples(photo)
@@ -131,7 +153,7 @@ def _recolouring(photo: Portrait, painting: Portrait, keep_colours: bool) -> np.
     modelled = min(whole.spread / 10, 1) ** 2
     # Black and white are those that the painter has, within reason.
     darkest, lightest = np.percentile(tones[:, 0], (0.5, 99.9))
-    limits = (0, 255) if keep_colours else (min(darkest, 40), max(lightest, 215))
+    limits = (0, 255) if keep_colours else (min(darkest, 30), max(lightest, 215))
     tables = []
     for group, licence in enumerate(MATCHED if matched else UNMATCHED):
         theirs = Palette.of(tones, shares[group])
@@ -139,11 +161,17 @@ def _recolouring(photo: Portrait, painting: Portrait, keep_colours: bool) -> np.
         licence = KEPT if keep_colours else licence
         mean = own[group].mean
         if group == SKIN and matched and not keep_colours:
-            # A painter's light falls on every complexion alike.
-            mean *= np.clip(np.sqrt(theirs.mean / USUAL_SKIN), 1, 1.15) ** modelled
+            # Painters light a face better than most photos do.
+            light = np.clip(np.sqrt(theirs.mean / USUAL_SKIN), 1, 1.15) ** modelled
+            mean += (light - 1) * min(mean, USUAL_SKIN, 2 * max(200 - mean, 0))
+            # Pallid paint would turn a dark complexion ashen.
+            vivid = [np.hypot(*each.hues[round(each.mean)]) + 1 for each in (theirs, own[group])]
+            licence = replace(
+                licence, own_cast=max(licence.own_cast, 0.9 - 0.7 * vivid[0] / vivid[1])
+            )
         mean += modelled * licence.pull * (theirs.mean - mean)
         tables.append(_tables(own[group], theirs, lender, licence, mean, limits, colourful))
-    return np.array(tables, np.float32).swapaxes(0, 1)
+    return np.array(tables, np.float32).swapaxes(0, 1), colourful
 
 
 def _recolour(tones: np.ndarray, portrait: Portrait, tables: np.ndarray) -> np.ndarray:
@@ -156,11 +184,62 @@ def _recolour(tones: np.ndarray, portrait: Portrait, tables: np.ndarray) -> np.n
     return cv2.merge([light, new_blue + keep * blue, new_red + keep * red])
 
 
+def _within_gamut(tones: np.ndarray, work: Portrait) -> np.ndarray:
+    """The tones, with hues that the painter does not use toned down."""
+    light, *hues = cv2.split(tones)
+    limits = np.percentile(work.tones[::5, ::5, 1:], (0.5, 99.5), axis=(0, 1)).T.tolist()
+    muted = [
+        hue.clip(min(low, 0) - 3, max(high, 0) + 3)
+        for hue, (low, high) in zip(hues, limits, strict=True)
+    ]
+    return cv2.addWeighted(tones, 0.4, cv2.merge([light, *muted]), 0.6, 0)
+
+
+def _restore_features(aim: np.ndarray, sitter: Portrait, colourful: float) -> None:
+    """Give the features, in place, their contrast back; and eyes and teeth their own colours."""
+    if not sitter.faces:
+        return
+    reach, light = 0.05 * face_size(sitter.faces[0]), sitter.tones[..., 0].copy()
+    lost = 1.2 * light - aim[..., 0]
+    glasses = sitter.mask(regions.GLASSES)
+    aim[..., 0] += (lost - blur(lost, reach)) * np.maximum(sitter.features, glasses)
+    own = 0.8 * colourful * sitter.mask(regions.EYES, regions.MOUTH)
+    aim += times(0.8 * sitter.tones - aim, 0 * own, own, own)
+
+
+def _light_faces(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
+    """Give skin, in place, some of the painted face's modelling, blush and cool shadows."""
+    if not (sitter.faces and work.faces):
+        return
+    # The painted face is charted on the mean face, where every sitter's places lie.
+    spline = Spline.fit(mean_face()[STEADY], work.faces[0][STEADY], smoothing=1e-2)
+    places = spline(nodes_over((CHART, CHART), CHART) * (1.5 / CHART) - 0.25).astype(np.float32)
+    bare = work.groups[..., SKIN] ** 4 * work.mask(regions.SKIN, softness=3) ** 4
+    bare *= 1 - 0.97 * resize(beard_zone(work.places), bare.shape)
+    chart, bare = (look_up(each, places) for each in (work.tones, bare))
+    chart = blur(filled(chart, bare * (bare > 0.1)), 1.5) - weighted_mean(
+        work.tones, work.complexion
+    )
+    chart = MOST_TINT * np.tanh(chart / MOST_TINT)
+    across, down, near = cv2.split(sitter.places)
+    skin = resize(sitter.groups, near.shape)[..., SKIN] * (4 * near - 0.8).clip(0, 1)
+    light = resize(aim, near.shape)[..., 0].copy()
+    shading = (light - weighted_mean(light, skin)) * skin
+    # Of the chart and its mirror image, take the one that is lit from the sitter's side.
+    tints = [
+        look_up(chart, (cv2.merge([way * across, down]) / 1.5 + 0.5) * CHART) for way in (1, -1)
+    ]
+    tint = max(tints, key=lambda each: float(np.vdot(each[..., 0], shading)))
+    share = skin * blur(light / 200, 6).clip(0.25, 0.7)
+    aim += resize(times(tint, share), aim.shape)
+
+
 def _with_backdrop(aim: np.ndarray, sitter: Portrait, work: Portrait) -> np.ndarray:
     """The photo before the painter's own backdrop, as far as it is a portrait and not a scene."""
     if not (sitter.faces and work.faces):
         return aim
     share = np.interp(face_size(sitter.faces[0]) / side(aim.shape), (0.08, 0.2), (0, 0.75))
+    share *= min(work.tones[::8, ::8, 0].std() / 10, 1)  # A flat swatch has no backdrop.
     small, cells = fitted(work.tones.shape, 48), fitted(aim.shape, 48)
     # A wide berth and a median keep a hat's brim, or a raised hand, out of it.
     behind = cv2.erode(resize(work.groups, small)[..., BACKGROUND] ** 4, np.ones((3, 3)))

@@ -50,15 +50,12 @@ def match(
     weights: np.ndarray,
     rng: np.random.Generator,
     progress: Progress,
-    *,
-    effort: int = 1,
 ) -> np.ndarray:
     """For each node of the target, the `(x, y)` of the top left corner of its patch in the source.
 
     Args:
         weights: `(H / 2, W / 2, 16)` float32: what each guide's squared difference costs at each
             node. The last channel is instead the share of the cost of reuse that applies there.
-        effort: how many times the usual number of rounds.
     """
     levels = [(target, source, weights)]
     for _ in ROUNDS[1:]:
@@ -68,13 +65,13 @@ def match(
         0, np.array(source.image.shape[1::-1]) - PATCH + 1, (*weights.shape[:2], 2)
     )
     corners, done = corners.astype(np.int32), 0.0
-    work = effort * sum(rounds / 4**level for level, rounds in enumerate(ROUNDS))
+    work = sum(rounds / 4**level for level, rounds in enumerate(ROUNDS))
     for level, (target, source, weights) in reversed(list(enumerate(levels))):
         image = target.image.copy()
         coarsest = level == len(levels) - 1
         if not coarsest:
             corners = _doubled(corners, source.image.shape)
-        for turn in range(effort * ROUNDS[level]):
+        for turn in range(ROUNDS[level]):
             if turn or not coarsest:
                 voted = cv2.convertScaleAbs(vote(corners, source.image, reach=3))
                 cv2.mixChannels([voted], [image], [0, 0, 1, 1, 2, 2])

@@ -1,4 +1,4 @@
-"""The pencil style: contours, fine strokes, skin in its own tone, and hatching for hair and cloth."""
+"""The pencil style: contours, fine strokes, skin in its own tone, and hatched hair and cloth."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from limner.detection import regions
 from limner.geometry.warp import look_up
 from limner.transfer.portrait import Picture, Portrait
 from limner.transfer.stages import Progress, silent
-from limner.transfer.tones import blur, energy, plane, to_bytes
+from limner.transfer.tones import blur, energy, plane, to_bytes, weighted_mean
 
 # How dark the darkest of each group of regions is drawn: background, skin, hair and clothes.
 DEPTHS = np.array([[0.2, 0.72, 0.88, 0.55]], np.float32)
@@ -41,6 +41,9 @@ def draw(
     progress(0.55)
     bare = skin * (1 - sitter.features)
     contours = _ramp(ridge - 0.01 * bare * (1 - outline), 0.005, 0.06) * (1 - 0.8 * sitter.features)
+    # However soft the photo, the features are drawn firmly.
+    usual = weighted_mean(np.abs(valley), sitter.features**2)
+    valley = valley * (1 + sitter.features * float(np.clip(0.009 / (usual + 1e-4) - 1, 0, 2)))
     strokes = _ramp(valley - 0.005 * bare, 0.003, 0.05)
     attention = cv2.transform(sitter.groups, LINES) if picture.faces else np.float32(0.85)
     attention = np.maximum(attention, np.maximum(outline, sitter.features))
@@ -71,7 +74,7 @@ def _complexion(true: np.ndarray, skin: np.ndarray, features: np.ndarray, pen: f
     tone, weight = blur(true, 0.9 * pen), skin * (1.01 - features) + 1e-4
     usual = blur_far(tone * weight, 45 * pen) / blur_far(weight, 45 * pen)
     modelling = 1 - (tone + 0.15) / (usual + 0.15)
-    return (0.92 - 1.1 * usual + 0.85 * modelling).clip(0.02, 1.25)
+    return (0.84 - 1.05 * usual + 0.95 * modelling).clip(0.02, 1.25)
 
 
 def _changes(tones: np.ndarray, grey: np.ndarray, pen: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What guides a texture transfer: an image's regions, features, and places on its faces."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,8 @@ GROUP_OF = np.full(256, SKIN, np.uint8)
 GROUP_OF[[regions.BACKGROUND, regions.HAIR]] = BACKGROUND, HAIR
 GROUP_OF[[regions.HAT, regions.CLOTHES]] = CLOTHES
 PARSING_SIDE = 1536
+# The inner lips open and shut, so they say little about where the skin round them lies.
+STEADY = slice(markup.INNER_LIPS.start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +119,12 @@ class Portrait:
         places = _all_places(picture.resized(scaled(shape, 0.5)))
         if picture.faces:
             groups = _matted(groups, tones, 0.05 * face_size(picture.faces[0]))
-            # The parser counts a beard as skin, but it is painted as hair.
-            beards = resize(_beards(tones, labels, places), shape) * groups[..., SKIN]
-            groups[..., SKIN] -= beards
-            groups[..., HAIR] += beards
+            beards, bare = _by_colour(tones, labels, places)
+            # The parser counts a beard as skin, though it is hair; and it may clothe an arm.
+            for share, old, new in ((beards, SKIN, HAIR), (bare, CLOTHES, SKIN)):
+                moved = resize(share, shape) * groups[..., old]
+                groups[..., old] -= moved
+                groups[..., new] += moved
         features = feature_mask(shape, picture.faces)
         return cls(tones, picture.faces, labels, groups, features, places)
 
@@ -129,7 +134,7 @@ class Portrait:
 
     @cached_property
     def complexion(self) -> np.ndarray:
-        """How much each pixel says about the colour of skin: a neck may be a ruff, a chin a beard."""
+        """How much each pixel says of the skin's colour: a neck may be a ruff, a chin a beard."""
         weights = np.full(self.labels.shape, 0.05, np.float32)
         for points in self.faces:
             upper = markup.indices([2, 14], markup.BROWS, markup.NOSE)
@@ -230,23 +235,30 @@ def nodes_over(shape: tuple[int, ...], count: int) -> np.ndarray:
 def beard_zone(places: np.ndarray) -> np.ndarray:
     """Where a beard could be, given a `Portrait`'s places."""
     _, down, near = cv2.split(places)
-    return (np.minimum(down - 0.03, 0.6 - down) * 20).clip(0, 1) * (near > 0.3)
+    return (np.minimum(down - 0.03, 0.55 - down) * 20).clip(0, 1) * (near > 0.3)
 
 
-def _beards(tones: np.ndarray, labels: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """At the size of `places`: skin of the lower face that is unlike the cheeks, even in shadow."""
+def _by_colour(
+    tones: np.ndarray, labels: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """At the size of `places`: the lower face where it is unlike the cheeks, even in shadow; and
+    whatever is just like them."""
     across, down, near = cv2.split(places)
     skin = resize(mask_of(labels, regions.SKIN), places.shape)
     tones = blur(resize(tones, places.shape), 1.5)
     cheeks = skin * (np.abs(across) < 0.25) * (np.abs(down + 0.05) < 0.08) * (near > 0.5)
     usual = weighted_mean(tones, cheeks).tolist()
     light, blue, red = cv2.split(tones)
-    ratio = (light + 20) / (usual[0] + 20)
+    ratio, vivid = (light + 20) / (usual[0] + 20), math.hypot(*usual[1:])
     stray = np.hypot(
         *(hue - own * np.sqrt(ratio.clip(0, 1)) for hue, own in ((blue, usual[1]), (red, usual[2])))
     )
-    unlike = np.maximum((0.55 - ratio) * 6, (stray - 10) / 6).clip(0, 1)
-    return unlike * beard_zone(places) * blur(skin, 1.5) ** 2
+    unlike = np.maximum((0.45 - ratio) * 7, (stray - 12) / 6).clip(0, 1)
+    like = (1.8 - stray / (0.22 * vivid + 0.01)).clip(0, 1) * (2.5 - 5 * np.abs(ratio - 1)).clip(
+        0, 1
+    )
+    like *= vivid > 10  # In a grey picture, colour says nothing.
+    return unlike * beard_zone(places) * blur(skin, 1.5) ** 2, like
 
 
 def _all_places(picture: Picture) -> np.ndarray:
@@ -260,9 +272,7 @@ def _all_places(picture: Picture) -> np.ndarray:
 
 def _places(shape: tuple[int, ...], points: np.ndarray) -> np.ndarray:
     nodes = nodes_over(shape, 40)
-    # The inner lips open and shut, so they say little about where the skin round them lies.
-    steady = slice(markup.INNER_LIPS.start)
-    places = Spline.fit(points[steady], mean_face()[steady] - 0.5, smoothing=3e-3)(nodes)
+    places = Spline.fit(points[STEADY], mean_face()[STEADY] - 0.5, smoothing=3e-3)(nodes)
     radii = np.linalg.norm(Crop.around(points, margin=1).to_units(nodes) - 0.5, axis=-1)
     return resize(np.dstack([places, (1 - radii / 1.2).clip(0, 1)]).astype(np.float32), shape)
 
