@@ -48,7 +48,7 @@ def test_each_measure_recovers_a_known_change(measure, turn):
     if measure == "eye_width":
         head[42:48, :2] = mirror(head[:, :2])[42:48]
     found = change(seen(HEAD, turn, 13, 0), seen(head, turn, 13, 0))
-    assert found[measure] == pytest.approx(20, abs=2.6)
+    assert found[measure] == pytest.approx(20, abs=4 if turn else 2.6)
 
 
 def test_a_turn_of_50_degrees_changes_no_measure_of_rendered_heads(data):

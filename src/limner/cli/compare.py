@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
-from limner.cli._pictures import plan, write_figure
+from limner.cli._results import plan, write_figure
 from limner.errors import UsageError
 
 

@@ -6,13 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from limner.cli import _shared as shared
-from limner.cli._pictures import plan, write_picture
-from limner.errors import UsageError
+from limner.cli._results import plan, write_picture, write_rows
 
 
 def command(
     collection: shared.Inputs,
-    output: Annotated[Path, Option("--output", "-o", help="The CSV file of pairs.")],
+    output: Annotated[Path, Option("--output", "-o", help="The table of pairs: .csv or .xlsx.")],
     sheet: Annotated[
         Path | None, Option(help="A picture of each pair, one laid on the other.")
     ] = None,
@@ -25,19 +24,16 @@ def command(
 ) -> None:
     """Find copies, replicas and reversed cartoons among all the faces of a collection."""
     from limner.api.findings import repeats
-    from limner.formats.table import table_text
     from limner.study.sheets import repeats_sheet
     from limner.study.tables import repeats_table
 
-    if output.suffix.lower() != ".csv":
-        raise UsageError(f"{output}: pairs are written as .csv")
-    outputs = plan(force=force, file=output, picture=sheet)
+    outputs = plan(force=force, table=output, picture=sheet)
     found = shared.read(
         collection, outputs=outputs, metadata=metadata, where=where, all_faces=True, keep_all=True,
         redetect=redetect, model=model, min_score=min_score, pictures=True, most_listed=3,
     )  # fmt: skip
     pairs = repeats(found)
-    outputs.write(output, table_text(*repeats_table(pairs)))
+    write_rows(outputs, output, repeats_table(pairs))
     if sheet:
         write_picture(outputs, sheet, repeats_sheet(pairs))
     shared.say(f"Wrote {output}; faces: {len(found.sitters)}; pairs: {len(pairs)}")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from limner.cli import _shared as shared
-from limner.cli._pictures import plan, write_picture
+from limner.cli._results import plan, write_picture
 
 
 def command(

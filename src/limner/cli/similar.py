@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
-from limner.cli._pictures import plan, write_figure, write_picture
+from limner.cli._results import plan, write_figure, write_picture
 from limner.cli.study import Texture, Vgg, texture_choice
 
 if TYPE_CHECKING:

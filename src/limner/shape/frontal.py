@@ -14,6 +14,7 @@ import numpy as np
 from limner import markup
 from limner.errors import UsageError
 from limner.face import Face
+from limner.geometry import completion
 from limner.geometry.procrustes import as_complex, fit_complex
 from limner.markup import CHIN, MIRROR, N_POINTS
 from limner.pose import Pose, facing, head_model
@@ -42,6 +43,14 @@ def mirror(points: np.ndarray) -> np.ndarray:
     return points[..., MIRROR, :] * (-1, 1)
 
 
+def one_sided(
+    points: np.ndarray, shown: np.ndarray, turns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`(N, 68, 2)` points and which are shown, mirrored for the heads that turn to the left."""
+    left = (turns < 0)[:, None, None]
+    return np.where(left, mirror(points), points), np.where(left, shown[:, MIRROR], shown)
+
+
 def points_and_visibility(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
     """The `(N, 68, 2)` points of any `Faces`, and which of them are visible, as `(N, 68)`."""
     items = [faces] if isinstance(faces, Face) else faces
@@ -68,10 +77,8 @@ def shows_enough(points: np.ndarray, visible: np.ndarray) -> bool:
 
 def completed(points: np.ndarray, visible: np.ndarray) -> np.ndarray:
     """`(N, 68, 2)` points, with the hidden ones where the head that fits the others has them."""
-    whole, partial = points.copy(), ~visible.all(axis=1)
-    if partial.any():
-        whole[partial] = frontal_views(points[partial], visible[partial]).completed
-    return whole
+    faces = map(completion.completed, np.where(visible[..., None], points, np.nan))
+    return np.array(list(faces)).reshape(points.shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ Its units are those of `mean_face`, in which a face is about 0.77 long.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -17,7 +17,6 @@ from limner.markup import (
     LEFT_EYE,
     LEFT_TEMPLE,
     MIRROR,
-    N_POINTS,
     RIGHT_EYE,
     RIGHT_TEMPLE,
 )
@@ -29,6 +28,7 @@ from limner.shape.frontal import (
     FrontalViews,
     frontal_views,
     mirror,
+    one_sided,
     points_and_visibility,
 )
 
@@ -57,7 +57,7 @@ class NaturalFace:
     points: np.ndarray
     covariance: np.ndarray
     jaw_slides: np.ndarray
-    drift: np.ndarray = field(default_factory=lambda: np.zeros((N_POINTS, 2)))
+    drift: np.ndarray
 
     @classmethod
     def fit(cls, photos: Faces, heads: np.ndarray, turned: np.ndarray) -> "NaturalFace":
@@ -68,16 +68,15 @@ class NaturalFace:
         """
         front, side = (frontal_views(p, np.ones(p.shape[:2], bool)) for p in (heads, turned))
         kept = side.shown.all(axis=(1, 2))
-        moves = (side.points - (front.points + mirror(front.points)) / 2)[kept, JAW].reshape(
-            kept.sum(), -1
-        )
+        moves = side.points - (front.points + mirror(front.points)) / 2
+        moves = moves[kept, JAW].reshape(kept.sum(), -1)
         slides = np.linalg.lstsq(_shares(side.turns[kept])[:, 1:], moves)[0]
         slides = np.vstack([0 * slides[0], slides]).reshape(len(_TURNS), -1, 2)
         first = first_natural_face()
-        shapes = cls(first, np.empty(0), slides).frontal(photos).points
+        shapes = cls(first, np.empty(0), slides, 0 * first).frontal(photos).points
         shapes = np.concatenate([shapes, mirror(shapes) + np.array([1, 0])])
         points = normalise(shapes.mean(axis=0)) * _radius(first) + first.mean(axis=0)
-        return cls(points, np.cov(shapes.reshape(len(shapes), -1), rowvar=False), slides)
+        return cls(points, np.cov(shapes.reshape(len(shapes), -1), rowvar=False), slides, 0 * first)
 
     def with_drift(self, heads: Sequence[Face], turned: Sequence[Face]) -> "NaturalFace":
         """Learn `drift` from faces detected on the same heads, frontal and turned either way."""
@@ -85,8 +84,7 @@ class NaturalFace:
             replace(self, drift=0 * self.drift).frontal(each) for each in (heads, turned)
         )
         moves = np.where(front.shown & side.shown, side.points - front.points, 0)
-        moves = np.where((side.turns < 0)[:, None, None], mirror(moves), moves)
-        shown = np.where((side.turns < 0)[:, None, None], side.shown[:, MIRROR], side.shown)
+        moves, shown = one_sided(moves, side.shown, side.turns)
         weights = _drift_share(side.turns) * shown
         return replace(self, drift=(weights * moves).sum(axis=0) / (weights**2).sum(axis=0).clip(1))
 
@@ -97,9 +95,7 @@ class NaturalFace:
     def frontal(self, faces: Faces) -> FrontalViews:
         """Faces seen from the front, at this face's place and size."""
         views = frontal_views(*points_and_visibility(faces))
-        left = (views.turns < 0)[:, None, None]
-        shapes = np.where(left, mirror(views.points), views.points)
-        shown = np.where(left, views.shown[:, MIRROR], views.shown)
+        shapes, shown = one_sided(views.points, views.shown, views.turns)
         turns = np.abs(views.turns) * _jaw_is_on_outline(views)
         shapes[:, JAW] -= np.tensordot(_shares(turns), self.jaw_slides, 1) * shown[:, JAW]
         share = np.interp(turns, _NEAR_JAW_FADES, (0, 1))[:, None, None]
@@ -108,9 +104,9 @@ class NaturalFace:
         to_image = views.to_image * _radius(shapes) / _radius(self.points)
         drift = _drift_share(views.turns * _by_detector(faces)) * self.drift * shown
         shapes = normalise(shapes) * _radius(self.points) - drift
-        shapes = np.where(left, mirror(shapes), shapes) + self.points.mean(axis=0)
-        shown = np.where(left, shown[:, MIRROR], shown)
-        return replace(views, points=shapes, shown=shown, to_image=to_image)
+        shapes, shown = one_sided(shapes, shown, views.turns)
+        points = shapes + self.points.mean(axis=0)
+        return replace(views, points=points, shown=shown, to_image=to_image)
 
     def offsets(self, views: FrontalViews) -> np.ndarray:
         """How the results of `frontal` depart from this face; NaN for what they do not show."""

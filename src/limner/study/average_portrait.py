@@ -25,6 +25,7 @@ FRAME, HEADROOM = 1.9, 0.07
 SMOOTHING = 2e-4
 # A pixel needs this share of the images to stand on its own.
 ENOUGH = 0.4
+MANY = 100
 # The sides of the grids on which the spline, the flow and an image's edge are worked out.
 _NODES, _GUIDE_SIZE, _COVERAGE_SIZE = 80, 160, 32
 _RING = 0.5 + 0.8 * np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)
@@ -49,6 +50,7 @@ class Averager:
         used: `(68,)` bool, the points that steer the warp.
         basis: `(knots, nodes)`. The knots are the same for every face, so its spline is this
             times its points.
+        kernel: the interpolation. The quicker one's softness is lost in the blur of many faces.
     """
 
     units: np.ndarray
@@ -56,6 +58,7 @@ class Averager:
     side: int
     used: np.ndarray
     basis: np.ndarray
+    kernel: int
     guide: _Guide | None = None
 
     @classmethod
@@ -90,7 +93,8 @@ class Averager:
         knots, nodes = np.vstack([units[used], _RING]), (np.arange(_NODES) + 0.5) / _NODES
         spline = Spline.fit(knots, np.eye(len(knots)), smoothing=SMOOTHING)
         basis = spline(pixel_grid(nodes, nodes)).reshape(_NODES**2, -1).T
-        return cls(units, int(size), side, used, np.ascontiguousarray(basis, np.float32))
+        kernel = cv2.INTER_CUBIC if len(shapes) < MANY else cv2.INTER_LINEAR
+        return cls(units, int(size), side, used, np.ascontiguousarray(basis, np.float32), kernel)
 
     @property
     def points(self) -> np.ndarray:
@@ -139,16 +143,19 @@ class Averager:
             shifts = guide.flow.towards(local_detail(seen, 4)) * guide.mask
             rows, columns = (np.arange(_GUIDE_SIZE, dtype=np.float32)[run] for run in guide.window)
             part[:] = look_up(places, pixel_grid(columns, rows) + shifts)
-        return _shown(image, _finer(places, self.size), extent / self.size, cv2.INTER_CUBIC), weight
+        return _shown(image, _finer(places, self.size), extent / self.size, self.kernel), weight
 
     def average(self, warps: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The weighted mean of the results of `warp`, as RGB."""
-        total, weights = np.zeros((2, self.size, self.size, 3), np.float32)
+        total, weights = (
+            np.zeros((self.size, self.size, 3), np.float32),
+            np.zeros((self.size,) * 2, np.float32),
+        )
         for warped, weight in warps:
             steps = cv2.resize((255 * weight).astype(np.uint8), (self.size, self.size))
-            steps = cv2.cvtColor(steps, cv2.COLOR_GRAY2RGB)
-            cv2.accumulateProduct(warped, steps, total)
+            cv2.accumulateProduct(warped, cv2.cvtColor(steps, cv2.COLOR_GRAY2RGB), total)
             cv2.accumulate(steps, weights)
+        weights = cv2.merge([weights] * 3)
         # Where few images reach, one of them would show through: fade to the colours nearby.
         wanting = np.maximum(ENOUGH * weights.max() - weights, 1e-6)
         nearby = _spread(total) / np.maximum(_spread(weights), 1e-12)

@@ -10,6 +10,7 @@ import numpy as np
 from limner.cache import cached_array
 from limner.collection.scans import CLOSE_UP_FACE, REVISION, Scan
 from limner.collection.sitters import Sitter, faces_of
+from limner.geometry.crop import Crop
 from limner.geometry.procrustes import fit_similarity, transform
 from limner.parallel import map_in_threads
 from limner.shape.frontal import MOST_TURN, completed, points_and_visibility
@@ -36,7 +37,7 @@ def average_of(
 ) -> np.ndarray:
     """The `(size, size, 3)` average of the faces that are `averaged`.
 
-    A small one is cached, and a large one reads the scans.
+    A small one is cached, and a large one reads the scans of large faces.
     """
     sitters = averaged(sitters)
     marked, visible = points_and_visibility(faces_of(sitters))
@@ -48,7 +49,8 @@ def average_of(
 
         def read(index: int, large: bool) -> tuple[np.ndarray, np.ndarray]:
             sitter = sitters[index]
-            if large:
+            # A close-up holds a small face at its full size.
+            if large and Crop.around(marked[index], margin=1).side > CLOSE_UP_FACE:
                 image = scan_of(sitter.work.path, sitter.digest, page=sitter.work.page).image
                 return image.pixels, image.points_from_full(shapes[index])
             close_up = sitter.close_up()

@@ -9,8 +9,8 @@ from limner.cache import cached_array
 from limner.collection.scans import REVISION, CloseUp
 from limner.collection.sitters import Sitter
 from limner.face import Face
-from limner.markup import MIRROR
-from limner.shape.frontal import FrontalViews, mirror
+from limner.geometry.procrustes import normalise
+from limner.shape.frontal import FrontalViews, mirror, one_sided
 from limner.shape.signature import SHORTEST, ratios
 from limner.study.statistics import centred
 
@@ -24,9 +24,7 @@ def shape_measures(views: FrontalViews) -> dict[str, np.ndarray]:
     What a face does not show is NaN. Each is mirrored if need be to look to the right: what a
     painter does to the far side of a face then adds up, whichever way the sitters look.
     """
-    left = (views.turns < 0)[:, None, None]
-    points = np.where(left, mirror(views.points) + np.array([1, 0]), views.points)
-    shown = np.where(left, views.shown[:, MIRROR], views.shown)
+    points, shown = one_sided(normalise(views.points), views.shown, views.turns)
     return {
         "geometry": np.where(shown, points, np.nan).reshape(len(points), -1),
         # A feature on the face's midline has a place of zero.

@@ -21,7 +21,8 @@ SAME = 0.88
 ALIKE, STANDS_OUT = 0.62, 0.25
 # Each face is laid on this many of those that are at least so like it at a glance.
 CANDIDATES, GLANCE = 8, 0.5
-_METHOD = (1, REVISION, SAME, ALIKE, STANDS_OUT, CANDIDATES, GLANCE)
+_METHOD = (2, REVISION, SAME, ALIKE, STANDS_OUT, CANDIDATES, GLANCE)
+_COPY_AT_A_GLANCE = 0.92
 _BATCH = 512
 
 
@@ -65,7 +66,11 @@ class Repeat:
             second, moving = second[:, ::-1].copy(), edge.mirrored(moving)
         second = edge.laid(second, edge.alignment(fixed, moving), 128)
         red, blue = (np.hypot(*edge.directions(face, size / 160).T).T for face in (first, second))
-        inks = np.dstack([red, blue]).clip(0, 1.6) @ [[0.05, 1.1, 1.1], [1.1, 0.5, 0.05]]
+        # Only the strong edges: the rest is grain.
+        inks = (2.5 * np.dstack([red, blue]) - 1.5).clip(0, 2) @ [
+            [0.05, 1.1, 1.1],
+            [1.1, 0.5, 0.05],
+        ]
         return np.hstack([first, second, (255 * np.exp(-inks)).astype(np.uint8)])
 
 
@@ -170,10 +175,11 @@ def _candidates(faces: np.ndarray, others: np.ndarray) -> Iterator[tuple[int, in
     """Pairs worth a close look: two indices, whether mirrored, and the likeness that is no sign.
 
     That is the greater of their likeness the other way round, which any two frontal faces have, and
-    of the first's likeness to a fifth of the collection, as in photographs from one studio.
+    of the first's likeness to a fifth of the collection, its plain copies aside, as in
+    photographs from one studio.
     """
     flat = others.reshape(len(others), -1).T
-    usual_rank = max(len(others) // 5, 5)
+    rank = max(len(others) // 5, 4)
     for start in range(0, len(faces), _BATCH):
         batch = faces[start : start + _BATCH]
         ways = np.array(
@@ -181,7 +187,8 @@ def _candidates(faces: np.ndarray, others: np.ndarray) -> Iterator[tuple[int, in
         )
         for index, (plain, turned) in enumerate(ways.transpose(1, 0, 2), start):
             best = np.maximum(plain, turned)
-            usual = -np.partition(-best, usual_rank)[usual_rank] if usual_rank < len(best) else 0
+            unlike = best[best < _COPY_AT_A_GLANCE]
+            usual = -np.partition(-unlike, rank)[rank] if rank < len(unlike) else 0
             alike = np.flatnonzero(best >= GLANCE)
             for other in alike[np.argsort(-best[alike])[: CANDIDATES + 1]].tolist():
                 baseline = float(max(usual, min(plain[other], turned[other])))
