@@ -116,7 +116,7 @@ def test_labelling_sorts_proposals_into_faces_and_mistakes(astronaut, face):
     sightings.append(labelling.Sighting(image, Candidate(detector, astronaut, helmet), None, None))
     for one in sightings:
         one.evidence["verifier"] = one.candidate.evidence("verifier")
-    labelling.relabel(image, sightings, lone_profile=False)
+    labelling.relabel(image, sightings)
     (mark,) = image.faces
     assert nme(mark.points, face.points) < 2
     assert 0 < mark.doubt.mean() < labelling.TRUSTED

@@ -21,6 +21,8 @@ from limner.detection.locating import first_look
 from limner.errors import UsageError
 from limner.face import Box, Face
 from limner.geometry.crop import Crop
+from limner.geometry.resizing import resize
+from limner.notebook import shown
 
 if TYPE_CHECKING:
     from limner.images import View
@@ -39,6 +41,12 @@ class HeatMaps:
 
     maps: np.ndarray
     crop: Crop
+
+    def _repr_png_(self) -> bytes:
+        """In a notebook, all the maps in one picture."""
+        peaks = (self.maps / self.maps.max(axis=(1, 2), keepdims=True)).max(axis=0)
+        grey = resize((255 * peaks).astype(np.uint8), (256, 256))
+        return shown(np.dstack([grey] * 3))._repr_png_()
 
     def in_full(self, image: "View") -> "HeatMaps":
         """Maps that were made from `image.pixels`, placed in the full-size image."""

@@ -1,4 +1,4 @@
-"""Images and their points at another size. A shape is `(height, width, ...)`."""
+"""Images at another size. A shape is `(height, width, ...)`."""
 
 import math
 
@@ -13,11 +13,6 @@ def resize(image: np.ndarray, shape: tuple[int, ...], *, sharp: bool = False) ->
     growing = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
     kernel = cv2.INTER_AREA if math.prod(shape[:2]) < math.prod(image.shape[:2]) else growing
     return cv2.resize(image, (shape[1], shape[0]), interpolation=kernel)
-
-
-def resize_points(points: np.ndarray, shape: tuple[int, ...], new: tuple[int, ...]) -> np.ndarray:
-    """Where `(..., 2)` points of an image lie once it is resized."""
-    return (points + 0.5) * np.divide(new[1::-1], shape[1::-1]) - 0.5
 
 
 def shrunk(image: np.ndarray, longest: float) -> np.ndarray:

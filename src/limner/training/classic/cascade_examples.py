@@ -12,8 +12,8 @@ from limner.collection.labelled import read_labelled
 from limner.errors import UsageError
 from limner.face import Face
 from limner.geometry.crop import Crop
-from limner.geometry.resizing import resize, resize_points, scaled
-from limner.images import read_reduced
+from limner.geometry.resizing import resize, scaled
+from limner.images import View, read_reduced
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
 from limner.transfer.sketches import check_style, synthesise
@@ -72,7 +72,8 @@ def _read(path: Path, face: Face, styles: Sequence[str]) -> list[Example]:
     if pixels.size == 0 or face.area < 4:
         raise UsageError(f"{path}: a face's points lie outside the image, or all in one place")
     face, shape = Face(face.points - (left, top)), scaled(pixels.shape, SIZE / crop.side)
-    points = resize_points(face.points, pixels.shape, shape).astype(np.float32)
+    points = View.between(shape[::-1], pixels.shape[1::-1]).points_from_full(face.points)
+    points = points.astype(np.float32)
     images = [resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), shape, sharp=True)]
     rng = np.random.default_rng(zlib.crc32(face.points.tobytes()))
     images += [synthesise(pixels, [face], style=style, shape=shape, rng=rng) for style in styles]

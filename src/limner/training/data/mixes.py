@@ -35,7 +35,7 @@ _FACES = {
     "painted-heads/train": (0.015, 0.2),
     sets.CARTOONS: (0.03, 0.1),
     sets.ICONS: (0.02, 0.15),
-    sets.COINS: (0.03, 0.1),
+    sets.COINS: (0.06, 0.1),
     "world/train/chinese": (0.015, 0.15),
     "world/train/japanese": (0.02, 0.15),
     "world/train/indian": (0.015, 0.15),

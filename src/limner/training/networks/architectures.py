@@ -86,7 +86,7 @@ def load_pretrained(network: Module, folder: Path | None) -> None:
     weights = load_file(
         folder / f"{name}.safetensors"
         if folder
-        else hf_hub_download(f"timm/{name}", "model.safetensors")
+        else hf_hub_download(f"timm/{name}", "model.safetensors", token=False)
     )
     if network.design.depth:
         weights = checkpoint_filter_fn(weights, backbone)

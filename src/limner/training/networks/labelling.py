@@ -1,5 +1,6 @@
 """Labelling real art with limner's own networks: each label carries its doubt."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -8,22 +9,23 @@ from scipy.special import softmax
 
 from limner.detection.detector import Candidate, Detector
 from limner.detection.estimation import crop_for
-from limner.detection.finder import distinct, propose, same_face
+from limner.detection.finder import Proposal, distinct, propose, same_face
 from limner.detection.locating import second_opinion, settle, stays
 from limner.detection.networks import Network
 from limner.detection.regions import BACKGROUND, CLOTHES, HAIR, SKIN
 from limner.geometry.crop import MARGIN, Crop
-from limner.pose import head_pose
+from limner.pose import Pose, head_pose
 from limner.training.data.library import Library
 from limner.training.data.mixes import MODEL_PARSED
 from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage, inside
+from limner.training.data.profiles import fill_profile
 
 # The finder sees each image with these longer sides, and this much of what it proposes is kept.
-_SIDES, _MOST_ZOOM, _FLOOR, _MOST = (600, 270, 120), 2.5, 0.12, 8
+_SIDES, _MOST_ZOOM, _FLOOR, _MOST = (600, 270, 120), 2.5, 0.22, 6
 # The verifier's log-odds: above the first a proposal is a face, below the second a mistake.
 SURE, _WRONG = 2.0, -4.0
 # Points are kept when their mean doubt is under this, in crop units.
-TRUSTED = 0.036
+TRUSTED, _TRUSTED_COIN = 0.036, 0.045
 _EVIDENCE = ("finder", "smallness", "scout", "scout vagueness")
 
 
@@ -78,9 +80,21 @@ def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
     finder, pixels = detector.bundle.network("finder"), image.pixels
     scales = {min(side / max(pixels.shape), _MOST_ZOOM) for side in _SIDES}
     found = (one for scale in sorted(scales) for one in propose(finder, pixels, scale, _FLOOR))
+    return _sightings(detector, image, distinct(found)[:_MOST])
+
+
+def revisit(detector: Detector, image: TrainingImage) -> list[Sighting]:
+    """What an earlier round left open in `image`: the unsure crops, and faces without points."""
+    crops = (*(mark.crop for mark in image.faces if mark.points is None), *image.unsure)
+    return _sightings(detector, image, distinct(Proposal(crop, _FLOOR) for crop in crops)[:_MOST])
+
+
+def _sightings(
+    detector: Detector, image: TrainingImage, proposals: list[Proposal]
+) -> list[Sighting]:
     sightings = []
-    for proposal in distinct(found)[:_MOST]:
-        candidate = Candidate(detector, pixels, proposal)
+    for proposal in proposals:
+        candidate = Candidate(detector, image.pixels, proposal)
         # Thousands of these are held at once, and their heat maps are not needed.
         candidate.scouted = replace(candidate.scouted, maps=np.empty(0))
         evidence = {name: candidate.evidence(name) for name in _EVIDENCE}
@@ -98,19 +112,11 @@ def _truth(image: TrainingImage, crop: Crop) -> bool | None:
     return None
 
 
-def relabel(image: TrainingImage, sightings: list[Sighting], *, lone_profile: bool) -> None:
-    """Give `image` points for its faces, and sort the other sightings by the verifier's odds.
-
-    With `lone_profile`, it is known to show one large head in profile and no other.
-    """
-    image.unsure, image.mistakes = [], []
+def relabel(image: TrainingImage, sightings: list[Sighting]) -> None:
+    """Give `image` points for its faces, and sort the other sightings by the verifier's odds."""
+    image.unsure, image.mistakes = [], [*image.mistakes]
     for one in sorted(sightings, key=lambda one: -one.evidence["verifier"]):
         odds = one.evidence["verifier"]
-        if lone_profile and not image.faces and _is_large_profile(one):
-            one.truth = True
-        elif lone_profile and not _repeats(one.crop, image):
-            image.unsure.append(one.crop)
-            continue
         if one.truth is False or (one.truth is None and odds < _WRONG):
             # A box may be missing even where all should be marked.
             (image.mistakes if odds < SURE else image.unsure).append(one.crop)
@@ -123,13 +129,20 @@ def relabel(image: TrainingImage, sightings: list[Sighting], *, lone_profile: bo
             image.unsure.append(one.crop)
 
 
-def _is_large_profile(one: Sighting) -> bool:
-    if not 0.25 < one.crop.side / len(one.image.pixels) < 0.8:
-        return False
-    points = one.look_closely().points
-    assert points is not None
-    pose = head_pose(points)
-    return abs(pose.turn) > 65 and abs(pose.tilt) < 45
+def label_coin(network: Network, image: TrainingImage, templates: np.ndarray) -> None:
+    """Mark the head of a coin, which is known to be one upright profile near the middle."""
+    pixels = image.pixels
+    height, width = pixels.shape[:2]
+    starts = (Crop(across * width, 0.5 * height, 0.4 * height) for across in (0.58, 0.42))
+    seen = min((settle(network, pixels, crop, 1) for crop in starts), key=lambda s: s.error.mean())
+    seen = settle(network, pixels, replace(crop_for(network, seen.points), tilt=0), 1)
+    seen = second_opinion(network, pixels, seen)
+    pose = head_pose(seen.points)
+    if seen.error.mean() < _TRUSTED_COIN and abs(pose.turn) > 55 and abs(pose.tilt) < 25:
+        # The far side is a guess that the network has yet to learn, so a strict profile's is used.
+        near = Pose(math.copysign(90, pose.turn), 0, 0).facing()
+        points, doubt = fill_profile(np.where(near[:, None], seen.points, np.nan), templates[-2:])
+        image.faces = [Mark(Crop.around(points), points, np.where(near, seen.error / 2, doubt))]
 
 
 def add_regions(parser: Network, library: Library) -> None:

@@ -26,6 +26,7 @@ from limner.training.data import mixes
 from limner.training.data.face_samples import pick, pick_source
 from limner.training.data.library import Library
 from limner.training.data.pictures import TrainingImage, load_labels, save_labels
+from limner.training.data.profiles import profile_templates
 from limner.training.networks import labelling, verifying
 from limner.training.networks.architectures import DESIGNS, Design, Verifier, load_pretrained
 from limner.training.networks.checkpoints import load_network, save_network
@@ -45,9 +46,10 @@ SCHEDULES = {
     "accurate-0": Schedule(500_000, 192, 2e-3, block_rate=3e-4),
     "finder-1": Schedule(14_000, 8, 1.2e-3, seed=1),
     "accurate-1": _TOP_BLOCKS(6_600, 12, 4e-4, block_rate=7e-5, seed=1),
-    "finder-2": Schedule(12_000, 8, 1e-3, seed=2),
-    "fast-2": Schedule(40_000, 48, 1e-3, seed=2),
-    "accurate-2": _TOP_BLOCKS(5_400, 12, 4e-4, block_rate=7e-5, seed=2),
+    "fast-2": Schedule(30_000, 48, 1e-3, seed=2),
+    "accurate-2": _TOP_BLOCKS(4_800, 12, 4e-4, block_rate=7e-5, seed=2),
+    "finder-3": Schedule(12_000, 8, 9e-4, seed=3),
+    "fast-3": Schedule(45_000, 48, 8e-4, seed=3),
     "regions-1": Schedule(18_000, 16, 2e-3),
     "regions-2": Schedule(30_000, 16, 2e-3, seed=2),
 }
@@ -57,9 +59,9 @@ _DETECTING = ("finder", "fast", "accurate")
 _LABELLED = {
     **dict.fromkeys((sets.STYLES, sets.FLOWERS, sets.CARTOONS, sets.ICONS, sets.COINS), 1000),
     **dict.fromkeys((*sets.WORLD, "painted-heads/train"), 1000),
-    "artworks/people": 400,
+    "artworks/people": 200,
 }
-_VARIED, _CALIBRATION = 1500, 128
+_VARIED, _CALIBRATION = 1200, 128
 _EXAMPLES = "verifier's examples, version 1"
 _EVIDENCE = "proposals' evidence, version 1"
 
@@ -84,18 +86,17 @@ class Recipe:
 
     def trained(self, role: str, round_: int) -> Path:
         """The weights of a network after that round."""
+        round_ = _last_round(role, round_)
         if round_ == 0 and self.start:
             return self.start / f"{role}.onnx"
         before = ("fast", 0) if (role, round_) == ("regions", 1) else (role, round_ - 1)
         name, start = f"{role}-{round_}", partial(self.trained, *before) if round_ else None
-        if name not in SCHEDULES:
-            return self.trained(*before)
         samples = partial(self._samples, role, round_)
         return self.trainer.train(name, self.designs[role], SCHEDULES[name], samples, start)
 
     def exported(self, role: str, round_: int) -> Path:
         """That network, for detection."""
-        trained = self.trained(role, round_)
+        round_, trained = _last_round(role, round_), self.trained(role, round_)
 
         def calibration() -> list[np.ndarray]:
             batch = self._samples(role, round_).batch(_CALIBRATION, np.random.default_rng(0))
@@ -117,7 +118,7 @@ class Recipe:
             return mixes.scene_samples(library)
         if role == "regions":
             if round_ > 1:
-                parser = OnnxNetwork(self.exported(role, round_ - 1), role, None)
+                parser = OnnxNetwork(self.exported(role, round_ - 1), role, 1)
                 labelling.add_regions(parser, library)
             return mixes.region_samples(library, design.size, design.margin, art=round_ > 1)
         mix = mixes.scout_samples if role == "fast" else mixes.face_samples
@@ -134,14 +135,14 @@ class Recipe:
         shipped = shipped_bundle()
         files = {role: self.exported(role, round_) for role in _DETECTING}
         bundle = replace(shipped, files={**shipped.files, **files, "verifier": verifier})
-        return Detector(bundle, shipped.models["accurate"])
+        return Detector(bundle, shipped.models["accurate"], threads=1)
 
     def _images(self, library: Library, *, aside: bool) -> Iterator[tuple[str, TrainingImage]]:
         chosen = [
             (name, image)
             for name, most in _LABELLED.items()
             for image in library[name][:most]
-            if is_set_aside(image) == aside
+            if is_set_aside(image) == aside and name != sets.COINS
         ]
         return iter(track(chosen, "Looking for faces", total=len(chosen)))
 
@@ -160,9 +161,10 @@ class Recipe:
         verifier = self._backbone()
         if not features.exists():
             export(verifier, features)
-        detector, library = self._detector(round_, features), self.library.with_own_labels()
+        detector, library = self._detector(round_, features), self._labelled_by(round_ - 1)
+        look = labelling.sight if round_ == 1 else labelling.revisit
         sighted = [
-            (name, image, labelling.sight(detector, image))
+            (name, image, look(detector, image))
             for name, image in self._images(library, aside=False)
         ]
         examples = self._examples(round_, detector, sighted)
@@ -171,7 +173,10 @@ class Recipe:
         for name, image, sightings in track(sighted, "Labelling", total=len(sighted)):
             for one in sightings:
                 one.evidence["verifier"] = verifier.judge(torch.from_numpy(one.features)).item()
-            labelling.relabel(image, sightings, lone_profile=name == sets.COINS)
+            labelling.relabel(image, sightings)
+        templates = profile_templates(library.mesh)
+        for coin in library[sets.COINS]:
+            labelling.label_coin(detector.bundle.network("accurate"), coin, templates)
         for name in _LABELLED:
             marks = [mark for _, mark in mixes.faces_in(library[name])]
             pointed = sum(mark.points is not None for mark in marks)
@@ -243,10 +248,15 @@ class Recipe:
             np.array(
                 [mark.points for name in names for _, mark in mixes.faces_in(self.library[name])]
             )
-            for names in ((sets.PHOTOS,), (*sets.ART, sets.PROFILES))
+            for names in ((sets.PHOTOS,), (*sets.ART, sets.PROFILES, sets.SHUT))
         )
         train_shapes(natural, art, folder)
         save_fields(folder / HEAD_FILE, HEAD_KIND, self.library.mesh.head_model())
+
+
+def _last_round(role: str, round_: int) -> int:
+    """The last round, up to this one, in which the network is trained."""
+    return max((one for one in range(round_ + 1) if f"{role}-{one}" in SCHEDULES), default=0)
 
 
 def _is_example(name: str, sighting: labelling.Sighting) -> bool:

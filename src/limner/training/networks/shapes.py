@@ -40,7 +40,7 @@ def train_shapes(natural: np.ndarray, art: np.ndarray, folder: Path) -> None:
 
     Args:
         natural: `(M, 68, 2)` faces in photos, from which alone the mean face comes.
-        art: `(M, 68, 2)` faces in art.
+        art: `(M, 68, 2)` other faces: in art, in profile, or with shut eyes.
     """
     mean = 100 * align_all(_with_mirrors(natural))[0]
     with atomic_path(folder / MEAN_FACE_FILE) as temporary:
