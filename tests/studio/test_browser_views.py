@@ -223,6 +223,9 @@ def test_stylise_through_a_reload_and_a_restart(tab, serve, portrait):
 
 
 def test_a_painter_by_name_then_gatys_with_its_progress_and_cancel(tab, studio, folder):
+    from limner.style.vgg import load_vgg
+
+    load_vgg()  # Its download may take longer than the page is waited for.
     tab.goto(f"{studio.address}#/stylise/{studio.works()['Long/0.jpg']['id']}")
     tab.get_by_role("group", name="Painters").get_by_role("button", name="van Gogh").click()
     assert gap(shown(tab), limner.stylize(folder / "Long/0.jpg", like="van-gogh", variety=0)) < 4
