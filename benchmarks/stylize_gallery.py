@@ -23,12 +23,9 @@ SITTERS = (14, 9, 25, 33, 65, 70, 93, 114, 127, 141, 149, 85)
 
 def painters(photo, output):
     names = painter_names()
-    cells = [photo, *(limner.stylize(photo, like=name) for name in names)]
-    write_image(
-        output / "stylize-like.jpg",
-        contact_sheet(cells, ["photo", *names], columns=4, cell=360),
-        quality=82,
-    )
+    cells = [photo, *(limner.stylize(photo, like=name) for name in names), limner.sketch(photo)]
+    sheet = contact_sheet(cells, ["photo", *names, "limner sketch"], columns=4, cell=360)
+    write_image(output / "stylize-like.jpg", sheet, quality=82)
     pair = ("modigliani", "van-gogh")
     write_image(output / "stylize-grid.jpg", limner.Stylist(like=pair).grid(photo), quality=80)
     frames = limner.Stylist(like=pair[0], size=272).animate(photo)
@@ -36,16 +33,17 @@ def painters(photo, output):
 
 
 def paintings(photo, data, output, method):
-    works = [next((data / "collections").glob(f"*/{stem}.*")) for stem in WORKS]
+    stems = WORKS if method == "guided" else WORKS[2:]
+    works = [next((data / "collections").glob(f"*/{stem}.*")) for stem in stems]
     settings = {"method": method} | ({"size": 256, "steps": 12} if method == "gatys" else {})
     cells = [
         *map(read_image, works),
         *(limner.stylize(photo, texture=work, **settings) for work in works),
     ]
-    labels = [stem.rpartition("_")[0].replace("_", " ") for stem in WORKS] + [method] * len(works)
+    labels = [stem.rpartition("_")[0].replace("_", " ") for stem in stems] + [method] * len(works)
     write_image(
         output / f"stylize-{method}.jpg",
-        contact_sheet(cells, labels, columns=len(works), cell=320),
+        contact_sheet(cells, labels, columns=4, cell=320),
         quality=82,
     )
 

@@ -47,7 +47,7 @@ class Lenders(NamedTuple):
 
 PAINTERS = {
     "degas": Lenders("Edgar_Degas", [293, 341], [345, 405, 293], [620, 345], [293]),
-    "durer": Lenders("Albrecht_Durer", [243], [144, 269, 243], [243], [144]),
+    "durer": Lenders("Albrecht_Durer", [243], [144, 269, 243], [269, 144], [144]),
     "gauguin": Lenders("Paul_Gauguin", [267, 83], [108, 103, 267], [108, 103], [103, 267]),
     "goya": Lenders("Francisco_Goya", [73], [77, 73], [73], [137]),
     "leonardo": Lenders("Leonardo_da_Vinci", [25], [53, 25], [53], [25]),

@@ -46,15 +46,16 @@ def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray
     for points in faces:
         crop = Crop.around(points, margin=network.margin)
         logits = look(crop)
-        if np.abs(crop.to_units(corners) - 0.5).max() > 0.55:
+        fills = np.abs(crop.to_units(corners) - 0.5).max() < 0.55
+        if not fills:
             crop = replace(crop, side=WIDER * crop.side)
             logits = _inset(logits, look(crop))
         _bound_crown(logits, crop.side / Crop.around(points, margin=1).side)
         size = int(np.clip(crop.side / 1.5, len(logits), LARGEST_CUT))
-        _paste(_follow_edges(logits, crop.cut(pixels, size)), crop, labels, nearness)
+        _paste(_follow_edges(logits, crop.cut(pixels, size)), crop, labels, nearness, fills)
     for points in faces:
         _draw_features(labels, points)
-    if faces and np.count_nonzero(nearness > RIM) < 0.95 * nearness.size:
+    if faces and np.count_nonzero(nearness > RIM) < nearness.size:
         _add_bodies(labels, nearness > RIM, pixels, faces)
     return labels
 
@@ -101,7 +102,7 @@ def _bound_crown(logits: np.ndarray, margin: float) -> None:
     upper = logits[: len(logits) // 2]
     radii = np.hypot(across, across[: len(upper), None])
     steep = -across[: len(upper), None] / radii
-    for region, reach in ((SKIN, 1.1), (CLOTHES, 0.9), (HAIR, 1.08), (HAT, 1.35)):
+    for region, reach in ((SKIN, 1.1), (CLOTHES, 0.9), (HAIR, 1.14), (HAT, 1.35)):
         upper[..., region] -= 22 * np.maximum(radii - reach, 0) * steep
 
 
@@ -137,9 +138,14 @@ def _follow_edges(logits: np.ndarray, cut: np.ndarray) -> np.ndarray:
     return np.where(apart[parts], BACKGROUND, labels) if apart.any() else labels
 
 
-def _paste(own: np.ndarray, crop: Crop, labels: np.ndarray, nearness: np.ndarray) -> None:
-    """Lay a crop's labels on the image's, where they are nearer its centre than any other's."""
-    corners = crop.to_image(np.array([(0, 0), (0, 1), (1, 0), (1, 1)]))
+def _paste(
+    own: np.ndarray, crop: Crop, labels: np.ndarray, nearness: np.ndarray, fills: bool
+) -> None:
+    """Lay a crop's labels on the image's, where they are nearer its centre than any other's.
+
+    A crop that all but `fills` the image is drawn out to its edges.
+    """
+    corners = crop.to_image(np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]) * (0.5 + fills) + 0.5)
     left, top = np.maximum(corners.min(axis=0), 0).astype(int)
     right, bottom = np.maximum(corners.max(axis=0) + 1, 0).astype(int)
     window = np.s_[top:bottom, left:right]
@@ -156,7 +162,7 @@ def _paste(own: np.ndarray, crop: Crop, labels: np.ndarray, nearness: np.ndarray
             (_nearness(len(own)), cv2.BORDER_CONSTANT),
         )
     )
-    own = _without_stairs(own, step)
+    own, near = _without_stairs(own, step), np.maximum(near, RIM + 1) if fills else near
     np.copyto(labels[window], own, where=near > nearness[window])
     np.maximum(nearness[window], near, out=nearness[window])
 

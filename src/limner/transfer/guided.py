@@ -15,6 +15,8 @@ from limner.transfer.features import draw_features, trust
 from limner.transfer.guides import atlas, source_guides, target_guides
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import (
+    BACKGROUND,
+    HAIR,
     SKIN,
     Picture,
     Portrait,
@@ -27,6 +29,7 @@ from limner.transfer.tones import (
     blur,
     energy,
     from_levels,
+    mix,
     times,
     to_levels,
     to_pixels,
@@ -53,6 +56,7 @@ FREEDOM = {
     regions.MOUTH: (4, 3, 0.4, 0.4),
     regions.GLASSES: (7, 6, 0.7, 0.7),
 }
+# The same, on the features of a face that is too small, or that the painting has none for.
 CAREFUL = np.array([4, 3, 0.4, 0.8], np.float32)
 
 
@@ -92,6 +96,8 @@ def paint(
     laid = patches.vote(corners, atlas(to_levels(marks, (128, 128, 128)))) - 128
 
     stray, stray_hue, strength, own_lines = cv2.split(_freedom(sitter, work))
+    # Pieces of a plain wall differ in shade, and would show as tiles.
+    ground = mix(ground, under + blur(ground - under, 6), sitter.groups[..., BACKGROUND].copy())
     tones = _rein_in(ground, brushwork.roughen(under, laid, sitter), stray, stray_hue)
     tones += times(laid, strength * brushwork.as_bold(laid, sitter, marks, work))
     tones += times(aim - under, own_lines)
@@ -124,12 +130,10 @@ def _freedom(sitter: Portrait, work: Portrait) -> np.ndarray:
     table = np.array([FREEDOM[region] for region in range(len(FREEDOM))], np.float32)
     freedom = table.take(sitter.labels, axis=0)
     for points in sitter.faces:
-        if (doubt := 1 - trust(points, work)) and (
-            window := face_window(freedom.shape, points, 0.8)
-        ):
-            care = doubt * np.maximum(
-                sitter.features[window], 0.4 * sitter.groups[window][..., SKIN]
-            )
+        doubt, window = 1 - trust(points, work), face_window(freedom.shape, points, 0.8)
+        if doubt and window:
+            skin = sitter.groups[window][..., SKIN]
+            care = doubt * np.maximum(sitter.features[window], 0.4 * skin)
             freedom[window] += times(CAREFUL - freedom[window], care)
     return blur(freedom, 1.2)
 
@@ -165,4 +169,6 @@ def _warm_skin(tones: np.ndarray, sitter: Portrait) -> None:
     blue, red = (blur(tones[..., channel].copy(), 3) for channel in (1, 2))
     skin = np.maximum(sitter.groups[..., SKIN], sitter.mask(regions.SKIN))
     skin *= 1 - sitter.mask(regions.EYES, regions.MOUTH)
-    tones[..., 2] += np.maximum(0.9 * np.abs(blue) - red, 0) * skin
+    # Fair hair that loses a little red turns olive.
+    hair = sitter.groups[..., HAIR] * (blue < 0)
+    tones[..., 2] += np.maximum(0.9 * np.abs(blue) - red, 0) * np.maximum(skin, hair)

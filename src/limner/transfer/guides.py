@@ -11,9 +11,8 @@ from limner.transfer.portrait import BACKGROUND, CLOTHES, HAIR, SKIN, Portrait
 from limner.transfer.tones import blur, to_bytes, to_levels
 
 # The guides' channels, after the four groups of regions. Each spans 0 to 255.
-EYES, LIPS, FEATURES, UNFIT, ACROSS, DOWN, FLOW_COS, FLOW_SIN, BLUE, RED, BROWS, REUSE = range(
-    4, GUIDES
-)
+EYES, LIPS, BROWS, FEATURES, UNFIT, ACROSS, DOWN, FLOW_COS, FLOW_SIN, BLUE, RED = range(4, 15)
+REUSE = GUIDES - 1
 PLACE_SCALE = 160  # levels to a face's crop
 # What a difference of 255 costs, as a difference in the levels of the paint.
 COSTS = {
@@ -78,13 +77,10 @@ def target_guides(
     weights[..., FLOW_COS] *= np.hypot(2 * guides[FLOW_COS] - 1, 2 * guides[FLOW_SIN] - 1) + 0.2
     weights[..., FLOW_SIN] = weights[..., FLOW_COS]
     # Cloth and background are recoloured, whatever patch they get.
-    weights[..., BLUE] = weights[..., RED] = weights[..., RED] * (
-        1 - 0.7 * (guides[BACKGROUND] + guides[CLOTHES])
-    )
+    weights[..., [BLUE, RED]] *= 1 - 0.7 * (guides[BACKGROUND] + guides[CLOTHES])[..., None]
     weights[..., REUSE] = 1 - 0.7 * features
-    return Guided(
-        _image(under, under), cv2.merge([to_bytes(255 * each) for each in guides])
-    ), weights
+    levels = cv2.merge([to_bytes(255 * each) for each in guides])
+    return Guided(_image(under, under), levels), weights
 
 
 def _guides(portrait: Portrait, ground: np.ndarray, light: np.ndarray) -> list[np.ndarray]:

@@ -51,8 +51,8 @@ class Licence:
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
     Licence(0.17, 0.8, 0.3, 0.3),
-    Licence(0.1, 0.7, 0.75, 0.4),
-    Licence(0.25, 0.75, 0.65, 0.7),
+    Licence(0.1, 0.8, 0.9, 0.7),
+    Licence(0.2, 0.85, 0.75, 0.75),
 )
 UNMATCHED = (
     Licence(0.35, 0.75, 0.15, 0.6),
@@ -153,7 +153,7 @@ def _recolouring(
     modelled = min(whole.spread / 10, 1) ** 2
     # Black and white are those that the painter has, within reason.
     darkest, lightest = np.percentile(tones[:, 0], (0.5, 99.9))
-    limits = (0, 255) if keep_colours else (min(darkest, 30), max(lightest, 215))
+    limits = (0, 255) if keep_colours else (min(darkest, 16), max(lightest, 215))
     tables = []
     for group, licence in enumerate(MATCHED if matched else UNMATCHED):
         theirs = Palette.of(tones, shares[group])
@@ -241,9 +241,12 @@ def _with_backdrop(aim: np.ndarray, sitter: Portrait, work: Portrait) -> np.ndar
     share = np.interp(face_size(sitter.faces[0]) / side(aim.shape), (0.08, 0.2), (0, 0.75))
     share *= min(work.tones[::8, ::8, 0].std() / 10, 1)  # A flat swatch has no backdrop.
     small, cells = fitted(work.tones.shape, 48), fitted(aim.shape, 48)
-    # A wide berth and a median keep a hat's brim, or a raised hand, out of it.
+    # A hat's brim or a ruff may pass for background, so what lies close to the head hardly counts,
+    # and neither do the rarest colours.
     behind = cv2.erode(resize(work.groups, small)[..., BACKGROUND] ** 4, np.ones((3, 3)))
+    behind *= np.where(resize(work.places, small)[..., 2] > 0.02, np.float32(1e-4), 1)
     backdrop = cv2.medianBlur(filled(resize(work.tones, small), behind), 5)
+    backdrop = backdrop.clip(*np.percentile(backdrop, (4, 96), axis=(0, 1)).astype(np.float32))
     places = plane(cells) - sitter.faces[0].mean(axis=0) * len(plane(cells)) / len(aim)
     places += work.faces[0].mean(axis=0) * small[0] / len(work.tones)
     backdrop = look_up(backdrop, places.astype(np.float32), border=cv2.BORDER_REFLECT)
@@ -296,7 +299,7 @@ def _tables(
     ):
         light = mean + gain * (LEVELS - palette.mean)
         # Shadows and highlights are squeezed, not clipped.
-        low, high = (np.logaddexp(0, (light - limit) / 10) for limit in limits)
-        light = limits[0] + 10 * (low - high)
+        low, high = (np.logaddexp(0, (light - limit) / 7) for limit in limits)
+        light = limits[0] + 7 * (low - high)
         tables.append(np.c_[light, hues(light) - keep * palette.hues, np.full(256, keep)])
     return tables

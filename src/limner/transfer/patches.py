@@ -84,19 +84,19 @@ def match(
     return corners
 
 
-def vote(corners: np.ndarray, image: np.ndarray, *, reach: int = 2, zoom: int = 1) -> np.ndarray:
-    """The float32 patchwork of an `(H, W, C)` uint8 image that is `zoom` times the source's size.
+def vote(corners: np.ndarray, image: np.ndarray, *, reach: int = 2) -> np.ndarray:
+    """The float32 patchwork of an `(H, W, C)` uint8 image of the source's size.
 
     Each pixel is a mixture of what the `reach` by `reach` nodes round it would put there.
     """
-    width, step = reach * STRIDE * zoom, STRIDE * zoom
+    width = reach * STRIDE
     bell = np.sin(np.pi * (np.arange(width, dtype=np.float32) + 0.5) / width) ** 2 * (2 / reach)
     window = np.outer(bell, bell.repeat(image.shape[2]))
     # The nodes are repeated outwards, so that the weights sum to 1 at the edge too.
-    spare = (width - step) // 2
-    total = _lay(np.pad(corners, ((1, 1), (1, 1), (0, 0)), "edge"), image, window, zoom, spare)
-    start = step + spare
-    height, length = (count * step for count in corners.shape[:2])
+    spare = (width - STRIDE) // 2
+    total = _lay(np.pad(corners, ((1, 1), (1, 1), (0, 0)), "edge"), image, window, spare)
+    start = STRIDE + spare
+    height, length = (count * STRIDE for count in corners.shape[:2])
     return total[start : start + height, start : start + length]
 
 
@@ -109,17 +109,15 @@ def _doubled(corners: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 @compiled
-def _lay(
-    corners: np.ndarray, image: np.ndarray, window: np.ndarray, zoom: int, spare: int
-) -> np.ndarray:
+def _lay(corners: np.ndarray, image: np.ndarray, window: np.ndarray, spare: int) -> np.ndarray:
     rows, columns = corners.shape[:2]
-    channels, step = image.shape[2], STRIDE * zoom
+    channels, step = image.shape[2], STRIDE
     total = np.zeros((rows * step + 2 * spare, columns * step + 2 * spare, channels), np.float32)
     into, paint = total.reshape(-1), image.reshape(-1)
     for row in range(rows):
         for column in range(columns):
-            x = (corners[row, column, 0] + RIM) * zoom - spare
-            y = (corners[row, column, 1] + RIM) * zoom - spare
+            x = corners[row, column, 0] + RIM - spare
+            y = corners[row, column, 1] + RIM - spare
             for line in range(window.shape[0]):
                 # Unsigned indices need no test for wrapping round, so the loop is vectorised.
                 here = np.uint64(((row * step + line) * total.shape[1] + column * step) * channels)
@@ -155,7 +153,11 @@ def _improve(
     line_length: int,
     guide_count: int,
 ) -> None:
-    """One pass of PatchMatch, in place. The two lengths are arguments so that loops vectorise."""
+    """One pass of PatchMatch, in place.
+
+    A `settled` pass searches only close by, and mostly at seams. `state` seeds the search. The two
+    lengths are arguments, and not constants, so that their loops are vectorised and not unrolled.
+    """
     rows, columns = corners.shape[:2]
     height, width = source.shape[:2]
     ours, theirs = target.reshape(-1), source.reshape(-1)
