@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import limner
-from limner.collection.sitters import points_of
 from limner.errors import UsageError
 from limner.geometry.warp import look_up
 from limner.pose import head_pose
@@ -20,7 +19,9 @@ def test_eyes_and_mouths_land_on_each_other(study, size):
     """The drawn lines stay dark only where those of all the works coincide."""
     average = limner.average(study.collection, size=size)
     assert (average.shape, average.dtype) == ((size, size, 3), np.uint8)
-    points = Averager.fit(points_of(study.sitters), size).points.astype(np.float32)
+    points = Averager.fit(np.array([s.face.points for s in study.sitters]), size).points.astype(
+        np.float32
+    )
     assert look_up(average, points[None, 36:]).mean() < 0.5 * np.median(average)
 
 

@@ -18,7 +18,6 @@ from limner.face import Face
 from limner.files import StrPath
 from limner.formats.plain import DECIMALS
 from limner.images import image_size
-from limner.markup import N_POINTS
 from limner.notebook import Headlined
 from limner.parallel import available_cores, map_in_threads
 from limner.progress import track
@@ -138,11 +137,6 @@ class Collection(Headlined):
     def map(self, function: Callable[[T], R], items: Sequence[T], description: str) -> Iterator[R]:
         """`map`, on this collection's share of the cores and behind a progress bar."""
         return track(map_in_threads(function, items, self.threads), description, total=len(items))
-
-
-def points_of(sitters: Sequence[Sitter]) -> np.ndarray:
-    """The `(N, 68, 2)` points of sitters."""
-    return np.array([sitter.face.points for sitter in sitters], float).reshape(-1, N_POINTS, 2)
 
 
 def faces_of(sitters: Sequence[Sitter]) -> list[Face]:

@@ -59,8 +59,8 @@ def distance_figure(
         nodes.append((reach, (upper + lower) / 2))
         # The last link joins all the groups, as any tree does.
         firm = share >= FIRM_SUPPORT and len(nodes) < 2 * len(names) - 1
-        style = {"color": INK if firm else QUIET, "linestyle": "-" if firm else ":"}
-        branches.plot([start, reach, reach, end], [upper, upper, lower, lower], lw=0.9, **style)
+        ink, line = (INK, "-") if firm else (QUIET, ":")
+        branches.plot([start, reach, reach, end], [upper, upper, lower, lower], line, lw=0.9, c=ink)
         if firm:
             branches.annotate(f"{share:.0%}", nodes[-1], (2, 2), textcoords="offset points", size=7)
     branches.set(xlim=(0, None), ylim=(len(names), 0))

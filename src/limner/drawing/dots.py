@@ -36,8 +36,10 @@ def comparison_figure(
             shown = values[members & np.isfinite(values)]
             _dots(axes, shown, row + shift, 0.12, colour)
             axes.plot([shown.mean()] * 2, row + shift + np.array([-0.19, 0.19]), color=INK, lw=1.4)
-        style = {"color": INK, "weight": "bold"} if clear else {"color": _SOFT}
-        axes.text(1.02, row, note, transform=axes.get_yaxis_transform(), va="center", **style)
+        ink, weight = (INK, "bold") if clear else (_SOFT, "normal")
+        axes.text(
+            1.02, row, note, transform=axes.get_yaxis_transform(), va="center", c=ink, weight=weight
+        )
     axes.text(
         1.02, 1.01, heading + "\nBold: clear of chance", transform=axes.transAxes, va="bottom"
     )

@@ -67,7 +67,7 @@ def points_and_visibility(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
 
 def is_one_face(faces: Faces) -> bool:
     """Whether a result for `faces` should lack the axis that counts them."""
-    return isinstance(faces, Face) or (len(faces) > 0 and np.shape(faces[0]) == (2,))
+    return isinstance(faces, Face) or (len(faces) > 0 and np.asarray(faces[0]).shape == (2,))
 
 
 def shows_enough(points: np.ndarray, visible: np.ndarray) -> bool:

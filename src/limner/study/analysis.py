@@ -229,8 +229,9 @@ class Study:
     @cached_property
     def attribution(self) -> Attribution | None:
         """By the best of `kinds`; None under two groups."""
-        classifier = self.classifier(self.kinds[-1])
-        return classifier and Attribution(self.groups, classifier, self._resemblance(self.labelled))
+        if (classifier := self.classifier(self.kinds[-1])) is None:
+            return None
+        return Attribution(self.groups, classifier, self._resemblance(self.labelled))
 
     def attribution_without(self, hidden: np.ndarray) -> Attribution | None:
         """`attribution`, blind to the sitters that `(N,)` `hidden` marks."""

@@ -147,15 +147,13 @@ class Averager:
 
     def average(self, warps: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         """The weighted mean of the results of `warp`, as RGB."""
-        total, weights = (
-            np.zeros((self.size, self.size, 3), np.float32),
-            np.zeros((self.size,) * 2, np.float32),
-        )
+        total = np.zeros((self.size, self.size, 3), np.float32)
+        reached = np.zeros(total.shape[:2], np.float32)
         for warped, weight in warps:
             steps = cv2.resize((255 * weight).astype(np.uint8), (self.size, self.size))
             cv2.accumulateProduct(warped, cv2.cvtColor(steps, cv2.COLOR_GRAY2RGB), total)
-            cv2.accumulate(steps, weights)
-        weights = cv2.merge([weights] * 3)
+            cv2.accumulate(steps, reached)
+        weights = np.dstack([reached] * 3)
         # Where few images reach, one of them would show through: fade to the colours nearby.
         wanting = np.maximum(ENOUGH * weights.max() - weights, 1e-6)
         nearby = _spread(total) / np.maximum(_spread(weights), 1e-12)

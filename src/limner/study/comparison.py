@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from limner.collection.metadata import fold
-from limner.collection.sitters import Sitter, faces_of
+from limner.collection.sitters import faces_of
 from limner.errors import UsageError
 from limner.notebook import table_html
 from limner.shape.proportions import PROPORTIONS
 from limner.study.departures import interval_words
 from limner.study.measures import MEASURES, measure_of
-from limner.study.sheets import ends_of
 from limner.study.statistics import LEVEL, corrected, gap_between, means_by
 
 if TYPE_CHECKING:
@@ -84,7 +83,6 @@ class Comparison:
     Attributes:
         measures: by name; one that fewer than two works of a group show is absent.
         adjusted_for: the column whose effect was taken out, if any.
-        sitters: the faces that count, and `faces`, their `(N, 14)` proportions.
         values: `(works, 14)`, each work's mean proportions; `in_first` marks the first group's.
     """
 
@@ -92,8 +90,6 @@ class Comparison:
     second: str
     measures: Mapping[str, Difference]
     adjusted_for: str | None
-    sitters: Sequence[Sitter]
-    faces: np.ndarray
     values: np.ndarray
     in_first: np.ndarray
 
@@ -107,10 +103,6 @@ class Comparison:
         """The clear differences, the strongest first; last, those that may be pose."""
         found = [difference for difference in self.measures.values() if difference.clear]
         return sorted(found, key=lambda d: (d.may_be_pose, -abs(d.effect)))
-
-    def ends(self, measure: str, count: int = 3) -> tuple[list[Sitter], list[Sitter]]:
-        """The faces of both groups with the least of a proportion, and those with the most."""
-        return ends_of(self.sitters, self.faces[:, list(PROPORTIONS).index(measure)], count)
 
     def summary(self) -> dict[str, Any]:
         """The result as plain values, for JSON."""
@@ -247,10 +239,7 @@ def contrast(
             holds = level is not None and level.p < LEVEL and level.effect * gap.effect > 0
             found = replace(found, may_be_pose=not holds)
         measures[name] = found
-    sitters = list(compress(study.sitters, rows))
-    return Comparison(
-        first, second or OTHERS, measures, adjust_for, sitters, faces, values, in_first
-    )
+    return Comparison(first, second or OTHERS, measures, adjust_for, values, in_first)
 
 
 def group_named(groups: Sequence[str], name: str) -> str:

@@ -30,7 +30,7 @@ def glances_of(edges: np.ndarray) -> np.ndarray:
     for row, face in zip(small, edges, strict=True):
         blurred = blur(face[..., :2].astype(np.float32), 1.5)
         row[:] = cv2.resize(blurred, (16, 16), interpolation=cv2.INTER_AREA)
-        row /= max(np.linalg.norm(row), 1e-6)
+        row /= np.linalg.norm(row) + 1e-6
     return small
 
 

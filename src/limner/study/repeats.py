@@ -125,7 +125,7 @@ def repeats_of(close_up: CloseUp, edges: np.ndarray, glances: np.ndarray) -> lis
     """The indices of the faces that repeat this one, given their `all_edges`."""
     own = edges_of(close_up)
     candidates = _candidates(glances_of(own[None]), glances)
-    return [b for _, b, *how in candidates if _is_repeat(own, edges[b], *how) is not None]
+    return [b for _, b, mirrored, usual in candidates if _is_repeat(own, edges[b], mirrored, usual)]
 
 
 def all_edges(sitters: Sequence[Sitter], threads: int = 1) -> tuple[np.ndarray, np.ndarray]:

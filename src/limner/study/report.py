@@ -184,12 +184,12 @@ class Report:
 
         doubtful = [
             row
-            for row in np.flatnonzero(study.labelled)
+            for row in np.flatnonzero(study.labelled).tolist()
             if standings[row].verdict not in (None, group := study.sitters[row].group)
             and study.artists[group].n_faces >= FEW_WORKS
         ]
         doubtful.sort(key=lambda row: -standings[row].score)
-        unassigned = np.flatnonzero(study.truth < 0)[:MOST_LISTED]
+        unassigned = np.flatnonzero(study.truth < 0)[:MOST_LISTED].tolist()
         return list(map(entry, unassigned)), list(map(entry, doubtful[:MOST_DOUBTFUL]))
 
     def repeats(self) -> list[list[str]]:

@@ -20,6 +20,9 @@ OUTSIDER_RATE = 0.1
 # Of the Gaussian kernel on values whose total variance is 1, and of its ridge regression.
 SHARPNESS, PENALTY = 0.2, 0.025
 WEIGHTS = {"geometry": 0.2, "texture": 1.0}
+# Resemblance fades fast once a work is further from a group's nearest two works than this share of
+# the collection's works are from their own group's. Art of another kind altogether lies there.
+FAMILIAR, FADE = 0.9, 12
 # A larger collection is compared with only this many of its faces (Nyström's method).
 MOST_CENTRES = 768
 
@@ -69,13 +72,16 @@ class Resemblance:
 
     Attributes:
         centres: for each kind of evidence, the `(M, D)` values that a work is compared with.
-        weights: `(M, groups)`.
+        members, weights: `(M, groups)`: the group of each centre, as bool, and its weights.
+        reach: the squared distance past which resemblance fades.
         held_out: `(N, groups)` scores of the fitted works, each from a fit without it.
         outsiders: `(N,)`, each work's best score from a fit without any work of its group.
     """
 
     centres: Mapping[str, np.ndarray]
+    members: np.ndarray
     weights: np.ndarray
+    reach: float
     held_out: np.ndarray
     outsiders: np.ndarray
 
@@ -84,18 +90,26 @@ class Resemblance:
         cls, evidence: Mapping[str, np.ndarray], truth: np.ndarray, works: np.ndarray, groups: int
     ) -> "Resemblance":
         """Fit to `(N, D)` values of each kind, of total variance 1; see `Classifier.fit`."""
-        chosen = np.random.default_rng(0).permutation(len(truth))[:MOST_CENTRES]
+        # The groups take turns, so that each has its centres.
+        turns = np.cumsum(np.eye(groups)[truth], axis=0)[np.arange(len(truth)), truth]
+        chosen = np.argsort(turns, kind="stable")[:MOST_CENTRES]
         centres = {kind: values[chosen] for kind, values in evidence.items()}
-        kernel = _kernel(evidence, centres)
+        squared = _squared_distances(evidence, centres)
+        kernel = np.exp(-SHARPNESS * squared)
         lower = np.linalg.cholesky(kernel[chosen] + 1e-4 * np.eye(len(chosen)))
         whitening = np.linalg.inv(lower).T
         design, targets = kernel @ whitening, np.eye(groups)[truth]
         solver = np.linalg.inv(design.T @ design + PENALTY * np.eye(len(chosen))) @ design.T
+        members = targets[chosen] > 0
+        gaps = _gaps(np.where(works[:, None] == works[chosen], np.inf, squared), members)
+        own = gaps[(targets > 0) & np.isfinite(gaps)]
+        reach = float(np.quantile(own, FAMILIAR)) if len(own) else 0.0
         held_out, strangers = (
-            _scores(left_out(design, solver, targets, labels)) for labels in (works, truth)
+            _scores(left_out(design, solver, targets, labels), gaps, reach)
+            for labels in (works, truth)
         )
         outsiders = np.where(targets > 0, -np.inf, strangers).max(axis=1)
-        return cls(centres, whitening @ (solver @ targets), held_out, outsiders)
+        return cls(centres, members, whitening @ (solver @ targets), reach, held_out, outsiders)
 
     @cached_property
     def threshold(self) -> float:
@@ -106,7 +120,9 @@ class Resemblance:
 
     def scores(self, evidence: Mapping[str, np.ndarray]) -> np.ndarray:
         """`(N, groups)`, for new works."""
-        return _scores(_kernel(evidence, self.centres) @ self.weights)
+        squared = _squared_distances(evidence, self.centres)
+        outputs = np.exp(-SHARPNESS * squared) @ self.weights
+        return _scores(outputs, _gaps(squared, self.members), self.reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,16 +151,29 @@ class Attribution:
         )  # fmt: skip
 
 
-def _kernel(evidence: Mapping[str, np.ndarray], centres: Mapping[str, np.ndarray]) -> np.ndarray:
+def _squared_distances(
+    evidence: Mapping[str, np.ndarray], centres: Mapping[str, np.ndarray]
+) -> np.ndarray:
     squared = 0.0
     for kind, others in centres.items():
         values = evidence[kind]
         lengths = np.vecdot(values, values)[:, None] + np.vecdot(others, others)
         squared += WEIGHTS[kind] * (lengths - 2 * values @ others.T)
-    return np.exp(-SHARPNESS / sum(map(WEIGHTS.__getitem__, centres)) * np.asarray(squared, float))
+    return np.asarray(squared, float) / sum(WEIGHTS[kind] for kind in centres)
 
 
-def _scores(outputs: np.ndarray) -> np.ndarray:
+def _gaps(squared: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """`(N, groups)`: the mean over each group's two nearest centres; infinite if it has none."""
+    gaps = np.full((len(squared), members.shape[1]), np.inf)
+    for group in np.flatnonzero(members.any(axis=0)):
+        nearest = np.sort(squared[:, members[:, group]], axis=1)[:, :2]
+        gaps[:, group] = np.where(np.isfinite(nearest), nearest, nearest[:, :1]).mean(axis=1)
+    return gaps
+
+
+def _scores(outputs: np.ndarray, gaps: np.ndarray, reach: float) -> np.ndarray:
     """Each group's output, less half its strongest rival's: a work torn two ways is neither's."""
-    second, first = np.sort(outputs, axis=1)[:, -2:].clip(0).T[..., None]
-    return outputs - np.where(outputs >= first, second, first) / 2
+    ordered = np.sort(outputs, axis=1).clip(0)
+    first, second = ordered[:, -1:], ordered[:, -2:-1]
+    fading = (reach / np.maximum(gaps, reach + 1e-12)) ** FADE
+    return (outputs - np.where(outputs >= first, second, first) / 2) * fading
