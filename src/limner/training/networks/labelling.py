@@ -146,7 +146,7 @@ def label_coin(network: Network, image: TrainingImage, templates: np.ndarray) ->
 
 
 def add_regions(parser: Network, library: Library) -> None:
-    """Give art and photos of every ancestry the regions of which the parser and its mirror image are sure."""
+    """Label art and varied photos, where the parser and its mirror image agree."""
     for name, (_, most) in MODEL_PARSED.items():
         for image in library[name][:most]:
             height, width = image.pixels.shape[:2]

@@ -170,7 +170,7 @@ class Recipe:
         examples = self._examples(round_, detector, sighted)
         verifying.fit_judge(verifier, *examples, self.trainer.seed)
         save_network(verifier, folder / f"verifier-{round_}.safetensors")
-        for name, image, sightings in track(sighted, "Labelling", total=len(sighted)):
+        for _, image, sightings in track(sighted, "Labelling", total=len(sighted)):
             for one in sightings:
                 one.evidence["verifier"] = verifier.judge(torch.from_numpy(one.features)).item()
             labelling.relabel(image, sightings)
