@@ -102,12 +102,10 @@ def test_each_content_moves_to_its_own_style(vgg):
 
 
 def test_each_region_takes_the_texture_of_its_own_kind(vgg):
-    ruff = np.tile(np.uint8([60, 60, 200, 200]), 12)[None, :, None]
-    style = np.where(HALVES[..., None], ruff, np.full((48, 48, 3), 130, np.uint8))
-    photo = PHOTO // 8 + 115
-    (painted,) = gatys.transfer(photo[None], [style], regions=[1 - HALVES, HALVES], steps=12)
-    rough = np.abs(np.diff(painted.astype(float), axis=1))
-    assert rough[:, :18].mean() > 3 * rough[:, 30:].mean()
+    style = BRICKS * np.where(HALVES[..., None], np.uint8([1, 0, 0]), np.uint8([0, 0, 1]))
+    (painted,) = gatys.transfer(PHOTO[None], [style], regions=[1 - HALVES, HALVES], steps=12)
+    redness = painted[..., 0].astype(float) - painted[..., 2]
+    assert redness[:, :20].mean() > 30 and redness[:, 28:].mean() < -30
 
 
 def test_a_blend_lies_between_its_styles():

@@ -72,9 +72,12 @@ def blur_far(image: np.ndarray, sigma: float) -> np.ndarray:
 def _complexion(true: np.ndarray, skin: np.ndarray, features: np.ndarray, pen: float) -> np.ndarray:
     """How dark skin is drawn: by its own tone, with its modelling on top, however dark it is."""
     tone, weight = blur(true, 0.9 * pen), skin * (1.01 - features) + 1e-4
-    usual = blur_far(tone * weight, 45 * pen) / blur_far(weight, 45 * pen)
-    modelling = 1 - (tone + 0.15) / (usual + 0.15)
-    return (0.84 - 1.05 * usual + 0.95 * modelling).clip(0.02, 1.25)
+    near, usual = (
+        blur_far(tone * weight, reach * pen) / blur_far(weight, reach * pen) for reach in (6, 70)
+    )
+    # Small forms are modelled in full. A broad sheen, as on a dark forehead, would be a pale patch.
+    modelling = (near - tone + 0.25 * (usual - near)) / (usual + 0.2)
+    return (0.84 - 1.05 * usual + 1.05 * modelling).clip(0.02, 1.25)
 
 
 def _changes(tones: np.ndarray, grey: np.ndarray, pen: float) -> np.ndarray:
