@@ -130,7 +130,7 @@ def _follow_edges(logits: np.ndarray, cut: np.ndarray) -> np.ndarray:
             score = score + cv2.blur(cv2.LUT(gap, _COLOUR_BONUS), (3, 3))
         np.putmask(labels, score > best, region)
         np.maximum(best, score, out=best)
-    labels = cv2.medianBlur(labels, 3)
+    labels = cv2.medianBlur(labels, 3).astype(np.uint8, copy=False)
     # What floats above the head, or keeps to the crop's side, is not this sitter.
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(labels, connectivity=4)
     left, top, width, height = boxes.T[:4] / len(labels)
@@ -213,8 +213,8 @@ def _add_bodies(
     seeds[found] = cv2.GC_FGD
     if np.bincount(seeds.ravel() & 1, minlength=2).min() > 10:
         cv2.setRNGSeed(0)
-        models = np.zeros((2, 1, 65))
-        cv2.grabCut(small.pixels, seeds, (0, 0, 0, 0), *models, 1, cv2.GC_INIT_WITH_MASK)
+        behind, before = np.zeros((2, 1, 65))
+        cv2.grabCut(small.pixels, seeds, (0, 0, 0, 0), behind, before, 1, cv2.GC_INIT_WITH_MASK)
     _, parts = cv2.connectedComponents(seeds & 1)
     body = np.isin(parts, parts[seeds == cv2.GC_FGD])
     beyond = np.where(body, _likest(small.pixels, known, carried, close), BACKGROUND)

@@ -49,11 +49,14 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
             their_broad = _broad(theirs, size)
             gain = ((broad[..., 0] + 30) / (their_broad[..., 0] + 30)).clip(0.4, 1.2)
             drawing = times(theirs - their_broad, gain)
-            pair = [blur(each[..., 0].copy(), 0.008 * size) for each in (drawing, own - broad)]
-            weight = sum(mask * _agreement(*pair, mask) for mask in masks)
-            lent = 1 - mask_of(look_up(work.labels, places, cv2.INTER_NEAREST), *_NOT_LENT)
-            weight = share * np.minimum(weight, 1) * blur(lent, 2)
-            own += times(broad + drawing - own, weight * drawn, weight * bare, weight * bare)
+            lines, own_lines = (
+                blur(each[..., 0].copy(), 0.008 * size) for each in (drawing, own - broad)
+            )
+            weight = sum(mask * _agreement(lines, own_lines, mask) for mask in masks)
+            lent = look_up(work.labels, places, cv2.INTER_NEAREST)
+            weight = share * np.minimum(weight, 1) * blur(1 - mask_of(lent, *_NOT_LENT), 2)
+            hued = weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
+            own += times(broad + drawing - own, weight * drawn, hued, hued)
 
 
 def _broad(tones: np.ndarray, size: float) -> np.ndarray:

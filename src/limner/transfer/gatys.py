@@ -123,7 +123,8 @@ class Loss:
         features = vgg.features(photos, [*STYLE_LAYERS, CONTENT_LAYER], pulse)
         self.content = features[CONTENT_LAYER].float()
         self.content_weight = content_weight / _energy(self.content).clamp(min=1e-6)
-        own, *theirs = regions or [None] * (1 + len(mixture))
+        unlabelled: list[np.ndarray | None] = [None] * (1 + len(mixture))
+        own, *theirs = regions or unlabelled
         area = math.prod(photos.shape[2:])
         styles = [
             (share, _style_grams(vgg, batches, area, labels, pulse))

@@ -84,6 +84,10 @@ def paint(
     ground = sitting.recolour(flat)
     # Marks that are lifted off pale paint would be garish on dark.
     marks = times(marks, np.sqrt(((ground[..., 0] + 20) / (flat[..., 0] + 20)).clip(0.4, 1.2)))
+    # The painted eyes lend their drawing, and never their colour.
+    iris = (3 * work.mask(regions.EYES, softness=3)).clip(0, 1)[..., None]
+    marks[..., 1:] *= 1 - iris
+    ground[..., 1:] += iris * (blur(ground, 12) - ground)[..., 1:]
     under = brushwork.simplify(aim, sitter)
     progress(0.25)
 
@@ -145,7 +149,7 @@ def _rein_in(
     reach = cv2.merge([stray, stray_hue, stray_hue])
     gap = reach * np.tanh((ground - under) / reach)
     broad = blur(gap, 7)
-    reach *= np.float32(0.55)
+    reach = 0.55 * reach
     return under + gap - broad + reach * np.tanh(broad / reach)
 
 

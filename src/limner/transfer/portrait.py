@@ -47,7 +47,9 @@ class Picture:
     def resized(self, shape: tuple[int, ...]) -> "Picture":
         """The same at `(height, width)`."""
         size = self.pixels.shape[1::-1]
-        faces = [View.between(size, shape[1::-1]).points_to_full(each) for each in self.faces]
+        faces = [
+            View.between(size, (shape[1], shape[0])).points_to_full(each) for each in self.faces
+        ]
         return Picture(resize(self.pixels, shape, sharp=True), faces, self.known_labels)
 
     def within(self, most: float) -> "Picture":

@@ -37,7 +37,7 @@ def to_levels(tones: np.ndarray, zero: tuple[int, ...] = (0, 128, 128)) -> np.nd
 
 def from_levels(levels: np.ndarray) -> np.ndarray:
     """The inverse of `to_levels`."""
-    return cv2.subtract(levels, (0, 128, 128, 0), dtype=cv2.CV_32F)
+    return cv2.subtract(levels, (0, 128, 128, 0), dtype=cv2.CV_32F)  # type: ignore[call-overload]
 
 
 def plane(shape: tuple[int, ...]) -> np.ndarray:
@@ -67,10 +67,10 @@ def times(image: np.ndarray, *factors: np.ndarray) -> np.ndarray:
 def filled(image: np.ndarray, known: np.ndarray) -> np.ndarray:
     """An image whose gaps, where `(H, W)` `known` is 0, are painted over with what lies round."""
     known = known + np.float32(1e-7)
-    sums, counts = (
-        sum(blur(each, 3**k) * 0.02**k for k in range(round(math.log(side(image.shape) + 2, 3))))
-        for each in (times(image, known), known)
-    )
+    sums, counts = np.zeros_like(image), np.zeros_like(known)
+    for octave in range(round(math.log(side(image.shape) + 2, 3))):
+        sums += blur(times(image, known), 3**octave) * 0.02**octave
+        counts += blur(known, 3**octave) * 0.02**octave
     return times(sums, 1 / counts)
 
 
