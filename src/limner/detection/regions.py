@@ -102,7 +102,7 @@ def _bound_crown(logits: np.ndarray, margin: float) -> None:
     upper = logits[: len(logits) // 2]
     radii = np.hypot(across, across[: len(upper), None])
     steep = -across[: len(upper), None] / radii
-    for region, reach in ((SKIN, 1.1), (CLOTHES, 0.9), (HAIR, 1.14), (HAT, 1.35)):
+    for region, reach in ((SKIN, 1.25), (CLOTHES, 0.9), (HAIR, 1.3), (HAT, 1.45)):
         upper[..., region] -= 22 * np.maximum(radii - reach, 0) * steep
 
 
