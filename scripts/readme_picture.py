@@ -1,35 +1,45 @@
-"""Make the README's picture, from public-domain portraits."""
+"""Make the README's picture, from works that are out of copyright."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import limner
-from limner.drawing.overlay import draw_faces
+from limner.collection.walk import find_images
 from limner.geometry.crop import Crop
 
-PAINTERS = ("Amedeo_Modigliani", "Vincent_van_Gogh", "Raphael", "Albrecht_Durer", "El_Greco")
-SIDE = 320
+# Where to look, and the least turn of the head in degrees.
+SOURCES = (
+    ("collections/Amedeo_Modigliani", 0),
+    ("collections/Sandro_Botticelli", 70),
+    ("artworks/people/kitagawa-utamaro_courtesan-karakot.webp", 0),
+    ("world/test/icons", 0),
+    ("world/test/coins", 70),
+    ("world/train/sculpture", 25),
+)
+SIDE, MOST_WORKS = 280, 25
 
 
-def portrait(folder: Path) -> np.ndarray:
-    """The painter's largest face that has room round it, with its points."""
+def portrait(source: Path, least_turn: float) -> np.ndarray:
+    """The clearest large face that has room round it, with its points."""
     candidates = []
-    for record in limner.detect_many(folder, max_faces=1):
+    for record in limner.detect_many(list(find_images(source))[:MOST_WORKS], max_faces=1):
         for face in record.faces:
             crop = Crop.from_box(face.box, margin=1.6)
             room = min(crop.x, crop.y, record.width - crop.x, record.height - crop.y)
-            if room > crop.side / 2 and face.confidence.mean() > 0.7:
-                candidates.append((crop.side, record.image, crop, face))
+            if abs(face.turn) >= least_turn:
+                clarity = face.confidence[face.visible].mean() * min(crop.side, SIDE)
+                candidates.append(((room > crop.side / 2, clarity), record.image, crop, face))
     _, image, crop, face = max(candidates, key=lambda candidate: candidate[0])
-    moved = limner.Face(crop.to_units(face.points) * SIDE - 0.5, face.confidence)
-    return draw_faces(crop.cut(limner.read_image(image), SIDE), [moved])
+    moved = replace(face, points=crop.to_units(face.points) * SIDE - 0.5)
+    return limner.draw(crop.cut(limner.read_image(image), SIDE), [moved])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    collections = parser.parse_args().data / "collections"
-    strip = np.hstack([portrait(collections / painter) for painter in PAINTERS])
+    data = parser.parse_args().data
+    strip = np.hstack([portrait(data / source, turn) for source, turn in SOURCES])
     limner.write_image("docs/images/faces.jpg", strip, quality=88)

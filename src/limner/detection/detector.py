@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,10 +21,7 @@ from limner.errors import UsageError
 from limner.face import Box, Face
 from limner.geometry.crop import Crop
 from limner.geometry.resizing import resize
-from limner.notebook import shown
-
-if TYPE_CHECKING:
-    from limner.images import View
+from limner.images import View, encode_image
 
 # Raise it when the same bundle would give other results, so that caches are not reused.
 _METHOD_VERSION = 3
@@ -46,9 +42,9 @@ class HeatMaps:
         """In a notebook, all the maps in one picture."""
         peaks = (self.maps / self.maps.max(axis=(1, 2), keepdims=True)).max(axis=0)
         grey = resize((255 * peaks).astype(np.uint8), (256, 256))
-        return shown(np.dstack([grey] * 3))._repr_png_()
+        return encode_image(np.dstack([grey] * 3), ".png")
 
-    def in_full(self, image: "View") -> "HeatMaps":
+    def in_full(self, image: View) -> "HeatMaps":
         """Maps that were made from `image.pixels`, placed in the full-size image."""
         x, y = image.points_to_full(np.array([self.crop.x, self.crop.y])).tolist()
         return HeatMaps(self.maps, Crop(x, y, self.crop.side * image.step, self.crop.tilt))

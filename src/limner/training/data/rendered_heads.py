@@ -93,7 +93,8 @@ def _curve(points: np.ndarray) -> np.ndarray:
 
 def _mask(size: int, lines: list[np.ndarray], weight: float = 0) -> np.ndarray:
     """Lines of this weight; or with none, their insides."""
-    canvas, fixed = np.zeros((size, size), np.uint8), [np.int32(16 * line) for line in lines]
+    canvas = np.zeros((size, size), np.uint8)
+    fixed = [(16 * line).astype(np.int32) for line in lines]
     if weight:
         cv2.polylines(canvas, fixed, False, (1,), max(round(weight), 1), shift=4)
     else:

@@ -166,7 +166,7 @@ def add_regions(parser: Network, library: Library) -> None:
                 # Whatever the parser thinks, there is no wall or cloth between brows and chin.
                 face = np.zeros((height, width), np.uint8)
                 middle = mark.points.mean(axis=0)
-                hull = cv2.convexHull(np.int32(middle + 0.92 * (mark.points - middle)))
+                hull = cv2.convexHull((middle + 0.92 * (mark.points - middle)).astype(np.int32))
                 cv2.fillConvexPoly(face, hull, (1,))
                 image.regions[(face > 0) & np.isin(image.regions, (BACKGROUND, CLOTHES, HAIR))] = (
                     SKIN

@@ -23,7 +23,7 @@ from limner.pose import HEAD_FILE, HEAD_KIND
 from limner.progress import track
 from limner.training.data import library as sets
 from limner.training.data import mixes
-from limner.training.data.face_samples import pick, pick_source
+from limner.training.data.face_samples import Arrays, pick, pick_source
 from limner.training.data.library import Library
 from limner.training.data.pictures import TrainingImage, load_labels, save_labels
 from limner.training.data.profiles import profile_templates
@@ -46,6 +46,7 @@ SCHEDULES = {
     "accurate-0": Schedule(500_000, 192, 2e-3, block_rate=3e-4),
     "finder-1": Schedule(14_000, 8, 1.2e-3, seed=1),
     "accurate-1": _TOP_BLOCKS(6_600, 12, 4e-4, block_rate=7e-5, seed=1),
+    "finder-2": Schedule(5_600, 8, 1e-3, seed=2),
     "fast-2": Schedule(30_000, 48, 1e-3, seed=2),
     "accurate-2": _TOP_BLOCKS(4_800, 12, 4e-4, block_rate=7e-5, seed=2),
     "finder-3": Schedule(12_000, 8, 9e-4, seed=3),
@@ -205,7 +206,7 @@ class Recipe:
         is_face = np.array([*(one.truth for one in known), *(np.arange(len(views)) < count)])
         path = self.trainer.folder / "examples-{}.npz"
         if round_ > 1:
-            earlier = load_arrays(str(path).format(round_ - 1), _EXAMPLES, dict)
+            earlier: Arrays = load_arrays(str(path).format(round_ - 1), _EXAMPLES, dict)
             features = np.vstack([earlier["features"], features])
             is_face = np.concatenate([earlier["is_face"], is_face])
         save_arrays(str(path).format(round_), _EXAMPLES, {"features": features, "is_face": is_face})
@@ -228,7 +229,7 @@ class Recipe:
             )
             rows = [one.all_evidence() for name, one in sighted if _is_example(name, one)]
             save_arrays(path, _EVIDENCE, {key: [row[key] for row in rows] for key in rows[0]})
-        evidence = load_arrays(path, _EVIDENCE, dict)
+        evidence: Arrays = load_arrays(path, _EVIDENCE, dict)
         fit = partial(verifying.fit_check, evidence=evidence, is_face=evidence["truth"])
         models = {
             name: replace(model, checks=tuple(map(fit, model.checks)))

@@ -60,7 +60,7 @@ def fit_judge(verifier: Verifier, features: np.ndarray, is_face: np.ndarray, see
         first = verifier.judge[0]
         assert isinstance(first, torch.nn.Linear)
         first.weight /= spread
-        first.bias -= first.weight @ mean
+        first.bias.sub_(first.weight @ mean)
 
 
 def fit_check(check: Check, evidence: dict[str, np.ndarray], is_face: np.ndarray) -> Check:
