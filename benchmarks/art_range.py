@@ -1,7 +1,7 @@
 """How much of the world's art limner finds: profiles, coins, cartoons, icons, any way up.
 
 docs/model-card.md gives the rule for each row. The faces are kept in the output folder, so a
-second run with the same model, or with a higher `--min-score`, only counts.
+second run with the same model only counts.
 """
 
 import argparse
@@ -24,15 +24,14 @@ from limner.formats.coco import read_boxes
 from limner.geometry.resizing import shrunk
 from limner.training.data.shut_eyes import eye_opening
 
-LOWEST_SCORE = 0.2
 
 
 class Faces:
     """A model's faces in the evaluation folders."""
 
     def __init__(self, data, model, min_score, output):
-        self.data, self.model, self.min_score = data, model, min_score
-        self.detector = get_detector(model, threads=1, min_score=min(min_score, LOWEST_SCORE))
+        self.data = data
+        self.detector = get_detector(model, threads=1, min_score=min_score)
         self.output = output / self.detector.fingerprint
 
     def of(self, path, change=None):
@@ -43,8 +42,7 @@ class Faces:
             faces = self.detector.detect(change(pixels) if change else pixels)
             self.output.mkdir(parents=True, exist_ok=True)
             np.save(saved, [[face.score, *face.points.ravel()] for face in faces])
-        rows = (row for row in np.load(saved) if row[0] >= self.min_score)
-        return [limner.Face(row[1:].reshape(-1, 2), score=row[0]) for row in rows]
+        return [limner.Face(row[1:].reshape(-1, 2), score=row[0]) for row in np.load(saved)]
 
     def in_box(self, path, box):
         return self.detector.detect(limner.read_image(path), boxes=[box])[0]

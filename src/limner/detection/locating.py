@@ -14,6 +14,8 @@ from limner.geometry.crop import Crop
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 # Mean expected errors, in crop units, above which a look is unsure, poor, or lost.
 _UNSURE, _POOR, _LOST = 0.018, 0.035, 0.05
+# The scout makes light of a tilt up to this, in radians.
+_SLANT = 0.45
 # The scout copes with half a step between these tilts, in radians, so they cover the circle.
 _OTHER_TILTS = (-1.2, 1.2, math.pi, -2.2, 2.2)
 
@@ -39,6 +41,10 @@ def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
 def first_look(scout: Network, pixels: np.ndarray, proposal: Proposal) -> Estimate:
     """The scout's look at a proposal; at other tilts too, if a likely face looks vague."""
     seen = settle(scout, pixels, proposal.crop, 1)
+    if seen.face < 0.5 and abs(proposal.crop.tilt) > _SLANT:
+        # The finder's tilt is a guess where it hardly sees a face, and most heads are upright.
+        upright = settle(scout, pixels, replace(proposal.crop, tilt=0), 1)
+        seen = max(seen, upright, key=lambda look: look.face)
     if proposal.score < 0.5 or seen.error.mean() < _LOST:
         return seen
     turned = (replace(proposal.crop, tilt=proposal.crop.tilt + turn) for turn in _OTHER_TILTS[:3])

@@ -12,7 +12,8 @@ from limner.geometry.crop import Crop
 
 # The finder knows faces up to some 300 of its pixels, so the last level is at most this long.
 _COARSEST, _FINEST = 200, 3072
-_LEVEL_STEP = 3
+# A proposal is like a face that was found if their sizes are within this factor.
+_ALIKE = 1.8
 # Beside a small face that is sure, a fainter proposal is worth checking.
 _CROWD_FLOOR = 0.25
 _LIKELY = 0.5
@@ -29,12 +30,16 @@ class Search:
         scale: the least scale of that first look.
         floor: the finder's score from which a proposal is checked.
         clear: a face whose crop has fewer of the finder's pixels calls for a closer look.
+        faint: the floor while no face is known, and for a proposal of a known face's size.
+        step: each level is this many times smaller than the last.
     """
 
     side: int
     scale: float
     floor: float
     clear: int
+    faint: float
+    step: float
 
     def run(
         self,
@@ -52,15 +57,18 @@ class Search:
         scale = first = min(max(self.side / extent, self.scale), finest)
         scales, floor = [scale], self.floor
         while scales[-1] * extent > _COARSEST:
-            scales.append(max(scales[-1] / _LEVEL_STEP, 128 / extent))
+            scales.append(max(scales[-1] / self.step, 128 / extent))
         least = min(min_score, _LIKELY)
         eagerness = max(least / _LIKELY, _MOST_EAGER) ** 0.5
         faces: list[Face] = []
         doubtful: list[Face] = []
         crops: list[Crop] = []
         while scales:
-            found = (one for at in scales for one in propose(finder, pixels, at, floor * eagerness))
+            lowest = min(floor, self.faint) * eagerness
+            found = (one for at in scales for one in propose(finder, pixels, at, lowest))
             for proposal in distinct(found):
+                if proposal.score < floor * eagerness and not _is_expected(proposal.crop, crops):
+                    continue
                 if _is_new(proposal.crop, crops) and (face := verify(proposal, least)):
                     crop = Crop.around(face.points)
                     if face.score < _LIKELY:
@@ -85,6 +93,11 @@ def _extent(shape: tuple[int, ...]) -> float:
     """The longer side; of a scroll, a few times its height, since that bounds its faces."""
     shorter, longer = sorted(shape[:2])
     return max(min(longer, 2.5 * shorter), longer * shorter / _FINEST, longer / 32)
+
+
+def _is_expected(crop: Crop, known: list[Crop]) -> bool:
+    """The people in one picture are mostly of a size."""
+    return not known or any(1 / _ALIKE < crop.side / other.side < _ALIKE for other in known)
 
 
 def _is_new(crop: Crop, known: list[Crop]) -> bool:

@@ -16,6 +16,8 @@ from limner.training.data.texture import restyle, vary
 from limner.training.networks.architectures import Verifier
 
 _STEPS, _BATCH, _DROPOUT = 1500, 256, 0.35
+# Many of the images that checks are fitted on have no people, and most that users bring do.
+_FACE_WEIGHT = 1.6
 
 
 def varied_features(
@@ -66,6 +68,7 @@ def fit_judge(verifier: Verifier, features: np.ndarray, is_face: np.ndarray, see
 def fit_check(check: Check, evidence: dict[str, np.ndarray], is_face: np.ndarray) -> Check:
     """`check`, with the weights and bias that best tell the faces among these proposals."""
     rows = np.column_stack([evidence[name] for name in check.weights])
-    model = LogisticRegression(C=0.3, max_iter=1000).fit(rows, is_face)
+    model = LogisticRegression(C=0.3, max_iter=1000)
+    model.fit(rows, is_face, sample_weight=np.where(is_face, _FACE_WEIGHT, 1))
     weights = dict(zip(check.weights, model.coef_[0].round(3).tolist(), strict=True))
     return replace(check, weights=weights, bias=round(float(model.intercept_[0]), 3))
