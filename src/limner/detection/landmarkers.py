@@ -94,7 +94,9 @@ class NetworkLandmarker:
         left, right = seen.units[list(OUTER_EYE_CORNERS)]
         span = max(float(np.hypot(*(right - left))), _LEAST_SPAN)
         confidence = 1 / (1 + (seen.error / (_HALF_CONFIDENCE * span)) ** 2)
-        return _detected(pixels, seen.crop, points, confidence, seen.visible, score)
+        # A point that is off the image is drawn in from its edge, by about half a cell of the map.
+        rim = 0.55 * seen.crop.side / seen.maps.shape[-1]
+        return _detected(pixels, points, confidence, seen.visible, score, rim)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +110,10 @@ class CascadeLandmarker:
 
     def finish(self, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
         crop = Crop.around(seen.points)
-        return _detected(pixels, crop, *self.cascade.locate(pixels, crop), seen.visible, score)
+        return _detected(pixels, *self.cascade.locate(pixels, crop), seen.visible, score)
 
     def in_box(self, pixels: np.ndarray, box: Crop) -> Face:
-        return _detected(pixels, box, *self.cascade.locate(pixels, box), 1.0, 1.0)
+        return _detected(pixels, *self.cascade.locate(pixels, box), 1.0, 1.0)
 
     def heatmaps(self, pixels: np.ndarray, face: Face) -> Estimate:
         raise UsageError("cascaded pose regression has no heat maps: choose another model")
@@ -119,13 +121,13 @@ class CascadeLandmarker:
 
 def _detected(
     pixels: np.ndarray,
-    crop: Crop,
     points: np.ndarray,
     confidence: np.ndarray,
     uncovered: np.ndarray | float,
     score: float,
+    rim: float = 0.0,
 ) -> Face:
     """A face whose confidence is lowered for the points that are out of view."""
-    in_view = uncovered * in_image(points, crop, pixels.shape)
+    in_view = uncovered * in_image(points, pixels.shape, rim)
     in_view = in_view * np.where(facing(points), 1, _TURNED_AWAY)
     return Face(points, confidence * in_view, score, in_view > 0.5, "detected")

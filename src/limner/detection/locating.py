@@ -92,8 +92,6 @@ def second_opinion(network: Network, pixels: np.ndarray, seen: Estimate) -> Esti
     )
 
 
-def in_image(points: np.ndarray, crop: Crop, shape: tuple[int, ...]) -> np.ndarray:
-    """`(68,)` bool: the points that lie in an image of `shape`."""
-    # The networks draw a point that is off the image towards its edge.
-    rim = 0.01 * crop.side
+def in_image(points: np.ndarray, shape: tuple[int, ...], rim: float) -> np.ndarray:
+    """`(68,)` bool: the points that lie in an image of `shape`, and `rim` px from its edge."""
     return ((points >= rim - 0.5) & (points <= np.array(shape[1::-1]) - 0.5 - rim)).all(axis=1)
