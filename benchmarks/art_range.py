@@ -25,7 +25,6 @@ from limner.geometry.resizing import shrunk
 from limner.training.data.shut_eyes import eye_opening
 
 
-
 class Faces:
     """A model's faces in the evaluation folders."""
 

@@ -66,7 +66,7 @@ STRIP = (
     "Vincent van Gogh", "Amedeo Modigliani",
 )  # fmt: skip
 # Rendered heads: for the slide of the jaw, and for the detector's drift.
-HEADS, DETECTED_HEADS = 300, 120
+HEADS, DETECTED_HEADS = 300, 320
 # A pooled model departs at least this share as far as the paper's own works do.
 KEPT_MANNER = 0.9
 
@@ -89,7 +89,7 @@ def detected_pair(mesh, random):
     """The faces found on one rendered head, frontal and turned; None unless both are found."""
     shape, seed = random_shape(mesh, random, calm=True), random.integers(2**32)
     found = []
-    for turn in (0.01, random.choice([-1, 1]) * random.uniform(35, 54)):
+    for turn in (0.01, random.choice([-1, 1]) * random.uniform(42, 54)):
         look = np.random.default_rng(seed)
         head = render_head(mesh, "painting", Pose(turn, 5, 0), look, vertices=shape)
         found += limner.detect(head.pixels)[:1]

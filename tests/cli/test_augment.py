@@ -92,7 +92,7 @@ def test_each_face_of_an_image_gets_copies_and_bad_input_is_named(cli, photos, t
         ("photos/copies", ["--texture=none"], "elsewhere"),
         ("styles", ["--texture=none"], "in use"),
         ("new", [], "needs styles"),
-        ("new", ["--texture=oil"], "gatys, fast, none"),
+        ("new", ["--texture=oil"], "'oil' is not one of 'gatys'"),
         ("new", ["--texture=none", "--no-geometry"], "nothing would change"),
         ("new", ["--texture=none", "--size=100000"], "size must be"),
     ],

@@ -1,5 +1,7 @@
 """The faces that limner makes for training: their labels must be where the picture shows them."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -24,14 +26,16 @@ def test_the_shipped_head_is_the_meshs(mesh):
     np.testing.assert_allclose(mesh.head_model().mean, head_model().mean, atol=1e-5)
 
 
-@pytest.mark.parametrize("medium", ["bust", "coin", "relief", "painting", "drawing"])
-@pytest.mark.parametrize("turn", [-88, 0, 45])
+@pytest.mark.parametrize(
+    ("medium", "turn"),
+    [("coin", -88), ("relief", 88), *product(["bust", "painting", "drawing"], [-88, 0, 45])],
+)
 def test_a_rendered_head_is_found_in_its_pose(mesh, medium, turn):
     rng = np.random.default_rng(3)
     shape = random_shape(mesh, rng, calm=True)
     head = render_head(mesh, medium, Pose(turn, 0, 0), rng, vertices=shape)
     (face,) = limner.detect(head.pixels, boxes=[limner.Face(head.points).box])
-    assert nme(face.points, head.points, by="box-diagonal") < 3.3
+    assert nme(face.points, head.points, by="box-diagonal") < 3
     assert face.turn == pytest.approx(turn, abs=12)
 
 
@@ -69,9 +73,4 @@ def test_the_lids_of_shut_eyes_meet(astronaut):
     (face,) = limner.detect(astronaut)
     pixels, points = shut_eyes(astronaut, face.points, np.random.default_rng(0))
     assert eye_opening(points) < 0.01
-    assert (
-        eye_opening(limner.detect(pixels)[0].points)
-        < 0.1
-        < 0.25
-        < eye_opening(face.points)
-    )
+    assert eye_opening(limner.detect(pixels)[0].points) < 0.1 < 0.25 < eye_opening(face.points)

@@ -9,8 +9,9 @@ import torch
 import limner
 from limner.detection.bundle import NETWORKS, Bundle, shipped_bundle
 from limner.detection.detector import Candidate, get_detector
-from limner.detection.finder import Proposal
+from limner.detection.finder import Proposal, same_face
 from limner.detection.networks import OnnxNetwork
+from limner.detection.regions import HAIR, SKIN
 from limner.errors import UsageError
 from limner.evaluation.metrics import nme
 from limner.formats.pts import write_pts
@@ -19,8 +20,8 @@ from limner.models import MODELS
 from limner.outputs import Outputs
 from limner.training.data.face_samples import FaceSamples, Source
 from limner.training.data.library import HEAD_MESH, NEEDED, PHOTOS, SCENES, Library
-from limner.training.data.pictures import Mark, TrainingImage
-from limner.training.networks import labelling, loop, recipe
+from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage
+from limner.training.networks import examples, labelling, loop, parsing, recipe, trainer
 from limner.training.networks.architectures import DESIGNS, Deployed, build
 from limner.training.networks.checkpoints import read_tensors, write_tensors
 from limner.training.networks.export import export, import_network, unfold_norms
@@ -113,14 +114,28 @@ def test_labelling_sorts_proposals_into_faces_and_mistakes(astronaut, face):
     image = TrainingImage("astronaut", astronaut, complete=False)
     detector, helmet = get_detector(), Proposal(Crop(400, 420, 150), 0.2)
     sightings = labelling.sight(detector, image)
-    sightings.append(labelling.Sighting(image, Candidate(detector, astronaut, helmet), None, None))
-    for one in sightings:
-        one.evidence["verifier"] = one.candidate.evidence("verifier")
+    wrong = Candidate(detector, astronaut, helmet)
+    sightings.append(labelling.Sighting(image, wrong, *wrong.verified, None))
     labelling.relabel(image, sightings)
     (mark,) = image.faces
     assert nme(mark.points, face.points) < 2
     assert 0 < mark.doubt.mean() < labelling.TRUSTED
     assert helmet.crop in image.mistakes
+
+
+def test_a_survey_looks_at_boxes_and_passes_over_faces_with_points(astronaut, face):
+    boxed = Mark(Crop(400, 420, 150))
+    marks = [Mark(Crop.around(face.points), face.points), boxed]
+    sightings = labelling.survey(get_detector(), TrainingImage("astronaut", astronaut, marks))
+    assert boxed.crop in [one.crop for one in sightings]
+    assert not any(same_face(one.crop, marks[0].crop) for one in sightings)
+
+
+def test_a_teachers_regions_land_on_the_head(astronaut, face):
+    image = TrainingImage("astronaut", astronaut, [Mark(Crop.around(face.points))])
+    parsing.label_regions(shipped_bundle().network("regions"), image)
+    x, y = face.nose_tip.astype(int)
+    assert [image.regions[row, x] for row in (y, 45, 500)] == [SKIN, HAIR, UNKNOWN]
 
 
 def test_unfolded_norms_give_the_same_points_while_training(samples):
@@ -147,10 +162,11 @@ def test_fine_tuning_learns_the_users_own_convention(astronaut, face, cli, tmp_p
 
 
 def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut, monkeypatch):
+    counts = {PHOTOS: 40, "styles/train": 16, "painted-heads/train": 8}
     for folder in NEEDED:
         target = tmp_path / "data" / folder
         target.mkdir(parents=True)
-        for image in sorted((data / folder).rglob("*.webp"))[: 40 if folder == PHOTOS else 2]:
+        for image in sorted((data / folder).rglob("*.webp"))[: counts.get(folder, 2)]:
             for path in (image, image.with_suffix(".pts"), image.with_suffix(".mask.png")):
                 if path.exists():
                     shutil.copyfile(path, target / path.name)
@@ -166,16 +182,15 @@ def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut, monk
     start.mkdir()
     for name, source in (("finder", "finder"), ("fast", "fast"), ("accurate", "fast")):
         shutil.copyfile(MODELS / f"{source}.onnx", start / f"{name}.onnx")
-    steps = {
-        name: recipe.SCHEDULES[name] for name in ("finder-1", "fast-2", "regions-1", "regions-2")
-    }
+    steps = {name: recipe.SCHEDULES[name] for name in ("finder-1", "fast-4")}
     monkeypatch.setattr(recipe, "SCHEDULES", steps)
-    monkeypatch.setattr(recipe, "_CALIBRATION", 4)
-    monkeypatch.setattr(recipe, "is_set_aside", lambda image: image.name < "f" and image.complete)
+    monkeypatch.setattr(trainer, "_CALIBRATION", 4)
+    monkeypatch.setattr(examples, "is_set_aside", lambda image: image.pixels.sum() % 2 == 1)
     designs = {**DESIGNS, "verifier": replace(DESIGNS["verifier"], depth=1)}
+    designs["regions-teacher"] = replace(DESIGNS["regions-teacher"], depth=1)
     library, folder = Library(tmp_path / "data", scale=1e-9), tmp_path / "run"
     recipe.Recipe(library, Trainer(folder, scale=1e-9), start, designs).finish(Outputs())
-    assert {"labels-2.npz", "shapes.npz", "head.npz"} <= {path.name for path in folder.iterdir()}
+    assert {"labels-4.npz", "shapes.npz", "head.npz"} <= {path.name for path in folder.iterdir()}
     bundle = Bundle.load(folder)
     assert all(bundle.files[role].parent == folder for role in (*NETWORKS, "shapes"))
     assert bundle.models["fast"].checks != shipped_bundle().models["fast"].checks

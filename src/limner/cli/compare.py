@@ -20,7 +20,9 @@ def command(
         list[str], Option(metavar="A [B]", help="Two groups; or one, to set against all others.")
     ],
     # An option cannot take one value or two, so the second group arrives as an argument.
-    second: Annotated[str | None, Argument(hidden=True, metavar="")] = None,
+    second: Annotated[
+        str | None, Argument(hidden=True, metavar="", help="The second group.")
+    ] = None,
     adjust_for: Annotated[
         str | None, Option(metavar="COLUMN", help="Take out the effect of sex, beard, turn...")
     ] = None,

@@ -114,8 +114,8 @@ class Resemblance:
     @cached_property
     def threshold(self) -> float:
         """The score that a further outsider passes with a chance of `OUTSIDER_RATE` at most."""
-        # Works by one painter pass or fail together, so a tenth is kept in hand.
-        passing = int(0.9 * OUTSIDER_RATE * (len(self.outsiders) + 1))
+        # Works by one painter pass or fail together, so a little is kept in hand.
+        passing = int(0.95 * OUTSIDER_RATE * (len(self.outsiders) + 1))
         return max(float(np.sort(self.outsiders)[-passing]), 0.1) if passing else math.inf
 
     def scores(self, evidence: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Every set of training images, read or made when it is first asked for."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -27,13 +28,14 @@ from limner.transfer.sketches import synthesise
 PHOTOS, HARD_POSES, PROFILES = "300w/train", "wflw", "profiles/train"
 ART = tuple(f"art-faces/{kind}" for kind in ("paintings", "caricatures", "sketches", "cartoons"))
 CARTOONS, ICONS, COINS = (f"world/train/{kind}" for kind in ("cartoons", "icons", "coins"))
+PEOPLE, PAINTED_SCENES, MET = "artworks/people", "painted-heads/train", "artworks/met"
 # Folders of whole scenes. Each has its own idea of a box: the share of its longer side that the
 # points' box takes, and how far below its centre, in heights, that box's centre lies.
 SCENES = {
     "wider": (0.8, 0.1),
-    "artworks/met": (1.0, 0.03),
-    "artworks/people": (0.8, 0.1),
-    "painted-heads/train": (0.62, 0.12),
+    MET: (1.0, 0.03),
+    PEOPLE: (0.8, 0.1),
+    PAINTED_SCENES: (0.62, 0.12),
     CARTOONS: (0.8, 0.08),
     ICONS: (0.4, 0.08),
 }
@@ -47,6 +49,8 @@ PARSING, SITTERS = "parsing/train", "sitters/train"
 HEAD_MESH = "head.npz"
 # What limner makes itself. COPIES are stylised photos, as `limner augment` writes them.
 DRAWN, SKETCHED, SHUT, BLINKS, COPIES = "drawn", "sketched", "shut", "blinks", "copies"
+# The cartoons again, with only their human and human-like faces marked.
+HUMAN_CARTOONS = "human cartoons"
 CARVED, PAINTED = "carved heads", "painted heads"
 
 NEEDED = (
@@ -98,6 +102,7 @@ class Library(dict[str, list[TrainingImage]]):
                 self._made, 1200, partial(self._head, ("painting", "drawing", "drawing"))
             ),
             BLINKS: self._blinks,
+            HUMAN_CARTOONS: self._human_cartoons,
             COPIES: lambda: (
                 pictures.load_labelled(self.copies, skip=is_held_out) if self.copies else []
             ),
@@ -133,6 +138,15 @@ class Library(dict[str, list[TrainingImage]]):
             image
             for image in (*self[PHOTOS], *self[HARD_POSES])
             if eye_opening(_points(image)) < 0.14
+        ]
+
+    def _human_cartoons(self) -> list[TrainingImage]:
+        # Model-labelled: for each frame, which of its boxes hold no animal, robot or thing.
+        humans = json.loads(Path(__file__).with_name("human-cartoons.json").read_bytes())
+        return [
+            replace(image, faces=[image.faces[index] for index in humans[image.name]])
+            for image in self[CARTOONS]
+            if image.name in humans
         ]
 
     def _made(

@@ -30,9 +30,9 @@ _FACES = {
     sets.PAINTED: (0.06, 0.35),
     # From here on, a face has points only once limner has labelled it.
     "wider": (0.01, 0.4),
-    "artworks/met": (0.005, 0.3),
-    "artworks/people": (0.02, 0.2),
-    "painted-heads/train": (0.015, 0.2),
+    sets.MET: (0.005, 0.3),
+    sets.PEOPLE: (0.02, 0.2),
+    sets.PAINTED_SCENES: (0.015, 0.2),
     sets.CARTOONS: (0.03, 0.1),
     sets.ICONS: (0.02, 0.15),
     sets.COINS: (0.06, 0.1),
@@ -46,9 +46,9 @@ _FACES = {
 # The share of the finder's canvases that each set fills.
 _BACKDROPS = {
     "wider": 0.08,
-    "artworks/met": 0.06,
-    "artworks/people": 0.18,
-    "painted-heads/train": 0.12,
+    sets.MET: 0.06,
+    sets.PEOPLE: 0.18,
+    sets.PAINTED_SCENES: 0.12,
     sets.CARTOONS: 0.16,
     sets.ICONS: 0.06,
     sets.COINS: 0.03,
@@ -57,8 +57,21 @@ _BACKDROPS = {
     sets.STYLES: 0.19,
     sets.FLOWERS: 0.04,
 }
+_HARD_TO_FIND = {
+    sets.HUMAN_CARTOONS: 0.07,
+    sets.PAINTED_SCENES: 0.04,
+    sets.PEOPLE: 0.04,
+    sets.ICONS: 0.02,
+    **dict.fromkeys(sets.WORLD[:3], 0.015),
+}
 # The sets whose regions limner labels for the parser: the share of samples, and the most images.
-MODEL_PARSED = {sets.ART[0]: (0.15, 900), sets.SITTERS: (0.04, 200)}
+MODEL_PARSED = {
+    sets.ART[0]: (0.17, 2200),
+    sets.MET: (0.12, 800),
+    sets.PHOTOS: (0.17, 2200),
+    sets.PROFILES: (0.015, 200),
+    sets.SITTERS: (0.03, 200),
+}
 # A face with a smaller crop than this, in pixels, teaches only that it is a face.
 _LEGIBLE = 36
 
@@ -91,29 +104,32 @@ def face_samples(library: Library, size: int, margin: float) -> FaceSamples:
     )  # fmt: skip
 
 
-def scout_samples(library: Library, size: int, margin: float) -> FaceSamples:
+def scout_samples(library: Library, size: int, margin: float, *, late: bool = False) -> FaceSamples:
     """The mix of the small network, which takes the first look at whatever it is given."""
     mix = face_samples(library, size, margin)
     # A box tells that something is a face, though not where its points are.
+    shares = dict.fromkeys((sets.PEOPLE, sets.PAINTED_SCENES, sets.CARTOONS, sets.ICONS), 0.015)
+    if late:
+        shares |= {sets.CARTOONS: 0, sets.HUMAN_CARTOONS: 0.03}
     boxed = [
-        Source(faces_in(library[name]), 0.015, 0.2, points=False)
-        for name in ("artworks/people", "painted-heads/train", sets.CARTOONS, sets.ICONS)
+        Source(faces_in(library[name]), share, 0.2, points=False) for name, share in shares.items()
     ]
     return replace(mix, sources=[*mix.sources, *boxed], negatives=0.14, rough=0.22, hidden=0.15)
 
 
-def verifier_sources(library: Library) -> list[Source]:
+def verifier_sources(library: Library, *, late: bool = False) -> list[Source]:
     """Faces of every kind, with photos the least."""
     photos = (sets.PHOTOS, sets.SHUT, sets.BLINKS, sets.PROFILES, sets.HARD_POSES)
-    return [
+    sources = [
         Source(faces, share * (0.15 if name in photos else 4 if name.startswith("world") else 1))
         for name, (share, _) in _FACES.items()
         if (faces := [pair for pair in faces_in(library[name]) if pair[1].points is not None])
     ]
+    return [*sources, Source(faces_in(library[sets.HUMAN_CARTOONS]), 0.25)] if late else sources
 
 
-def scene_samples(library: Library) -> SceneSamples:
-    """The finder's mix."""
+def scene_samples(library: Library, *, late: bool = False) -> SceneSamples:
+    """The finder's mix. In `late` rounds it knows tilts, and real art needs less disguise."""
     scenes = [
         (known, share)
         for name, share in _BACKDROPS.items()
@@ -121,11 +137,24 @@ def scene_samples(library: Library) -> SceneSamples:
     ]
     photos, *others = _sources(library)
     portraits = [replace(photos, share=0.08), *others]
-    return SceneSamples(scenes, portraits, library[sets.STYLES])
+    mix = SceneSamples(scenes, portraits, library[sets.STYLES])
+    if not late:
+        return mix
+    # Faces in real scenes are fewer than the portraits, and much harder.
+    hard = [Source(faces_in(library[name]), share) for name, share in _HARD_TO_FIND.items()]
+    return replace(
+        mix,
+        portraits=[*portraits, *hard],
+        pasted=2.6,
+        slanted=0.16,
+        upright=22,
+        texture=0.16,
+        tilt_weight=0.5,
+    )
 
 
-def region_samples(library: Library, size: int, margin: float, *, art: bool) -> RegionSamples:
-    """The parser's mix: masks that people drew, and with `art` rendered and model-labelled ones."""
+def region_samples(library: Library, size: int, margin: float) -> RegionSamples:
+    """The parser's mix: masks that people drew, rendered heads, and whatever a model has parsed."""
 
     def is_rare(image: TrainingImage) -> bool:
         assert image.regions is not None
@@ -133,13 +162,12 @@ def region_samples(library: Library, size: int, margin: float, *, art: bool) -> 
         return share["hat"] > 0.01 or share["glasses"] > 0.005 or share["hair"] < 0.06
 
     photos = library[sets.PARSING]
-    rare, styles = list(filter(is_rare, photos)), library[sets.STYLES]
-    texture = 0.2 if art else 0.35
-    sources = [Source(faces_in(photos), 0.8, texture), Source(faces_in(rare), 0.2, texture)]
-    if not art:
-        return RegionSamples(size, margin, sources, styles)
+    sources = [
+        Source(faces_in(photos), 0.42, 0.12),
+        Source(faces_in(list(filter(is_rare, photos))), 0.08, 0.15),
+        Source(faces_in(library[sets.PAINTED]), 0.015, 0.4),
+    ]
     for name, (share, _) in MODEL_PARSED.items():
         parsed = [image for image in library[name] if image.regions is not None]
-        sources.append(Source(faces_in(parsed), share, 0.15))
-    sources.append(Source(faces_in(library[sets.PAINTED]), 0.05, 0.4))
-    return RegionSamples(size, margin, sources, styles, wide=0.12, disguised=0.65)
+        sources.append(Source(faces_in(parsed), share, 0.08))
+    return RegionSamples(size, margin, sources, library[sets.STYLES])

@@ -20,16 +20,12 @@ class RegionSamples:
     Attributes:
         sources: faces in pictures that have `regions`.
         styles: works without people, for backgrounds and cloth.
-        wide: the share of crops that show much more than the head.
-        disguised: scales how often backgrounds, skins and clothes are changed.
     """
 
     size: int
     margin: float
     sources: list[Source]
     styles: list[TrainingImage]
-    wide: float = 0.0
-    disguised: float = 1.0
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and `regions`."""
@@ -39,12 +35,12 @@ class RegionSamples:
     def _sample(self, rng: np.random.Generator) -> Arrays:
         source = pick_source(self.sources, rng)
         image, labels = self._head(source, 0, rng)
-        if rng.random() < 0.3 * self.disguised:
-            if self.wide:  # So that it learns that hair ends.
-                above = labels[: self.size // 3]
-                above[above == UNKNOWN] = BACKGROUND
+        if rng.random() < 0.12:
+            # So that it learns that hair ends.
+            above = labels[: self.size // 3]
+            above[above == UNKNOWN] = BACKGROUND
             self._cover(image, labels == BACKGROUND, rng)
-        if rng.random() < 0.12 * self.disguised:
+        if rng.random() < 0.06:
             # Someone else, beside and behind the sitter.
             other, theirs = self._head(source, rng.choice([-1, 1]) * rng.uniform(0.3, 0.55), rng)
             behind = np.isin(labels, (BACKGROUND, UNKNOWN)) & (theirs != BACKGROUND)
@@ -59,8 +55,8 @@ class RegionSamples:
     ) -> tuple[np.ndarray, np.ndarray]:
         picture, mark = pick(source.faces, rng)
         assert picture.regions is not None
-        side = mark.crop.side * self.margin / MARGIN * log_uniform(0.72, 1.15, rng)
-        if self.wide and rng.random() < self.wide:
+        side = mark.crop.side * self.margin / MARGIN * log_uniform(0.8, 1.15, rng)
+        if rng.random() < 0.15:
             side *= 1.45
         x, y = rng.normal((mark.crop.x + aside * side, mark.crop.y), 0.025 * side).tolist()
         crop = Crop(x, y, side, mark.crop.tilt + rng.normal(0, 0.1))
@@ -76,18 +72,18 @@ class RegionSamples:
         image = cut(smooth, cv2.INTER_LINEAR, OUTSIDE)
         labels = cut(picture.regions, cv2.INTER_NEAREST, (UNKNOWN,))
         self._recolour(image, labels, rng)
-        if rng.random() < 0.15 * self.disguised:
+        if rng.random() < 0.07:
             self._cover(image, (labels == CLOTHES) | (labels == HAT), rng)
-        if rng.random() < 0.1 and not aside:
+        if rng.random() < 0.05 and not aside:
             self._add_hat(image, labels, mark.crop.side / MARGIN / side, rng)
         return image, labels
 
     def _recolour(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Few of the photos have dark skin or grey hair."""
-        if rng.random() < 0.35 * self.disguised:
+        if rng.random() < 0.18:
             gain = rng.uniform(0.3, 0.8) ** np.array([0.85, 1.05, 1.15])
             _blend(image, image * gain, np.isin(labels, (SKIN, BROWS, LIPS)))
-        if rng.random() < 0.1:
+        if rng.random() < 0.07:
             grey = (image.mean(axis=2, keepdims=True) / 255) ** rng.uniform(0.35, 1)
             _blend(image, grey * rng.uniform(215, 255, 3), labels == HAIR)
 

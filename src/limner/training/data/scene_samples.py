@@ -29,11 +29,21 @@ class SceneSamples:
         scenes: whole pictures, with the share of canvases that each list fills.
         portraits: face crops, to paste or to fill the canvas.
         styles: works without people.
+        pasted: the mean number of patches pasted on a large canvas.
+        slanted: the share of faces at a tilt that is drawn from all round the circle.
+        upright: of the others, the odds of being upright, against 5 of being turned by quarters.
+        texture: the share of canvases that get the fast artistic texture.
+        tilt_weight: how much a tilt counts, beside the rest of a crop.
     """
 
     scenes: list[tuple[list[TrainingImage], float]]
     portraits: list[Source]
     styles: list[TrainingImage]
+    pasted: float = 1.6
+    slanted: float = 0.3
+    upright: float = 12
+    texture: float = 0.3
+    tilt_weight: float = 1.0
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and the losses' targets."""
@@ -50,14 +60,14 @@ class SceneSamples:
             picture, mark = self._portrait(rng)
             side = mark.crop.side / log_uniform(0.3, 1.7, rng)
             x, y = rng.normal((mark.crop.x, mark.crop.y), 0.11 * side).tolist()
-            canvas.show(picture, Crop(x, y, side, mark.crop.tilt + _tilt(rng)))
+            canvas.show(picture, Crop(x, y, side, mark.crop.tilt + self._tilt(rng)))
         else:
             pictures, _ = choose(self.scenes, [share for _, share in self.scenes], rng)
             picture = pick(pictures, rng)
-            canvas.show(picture, _view(picture, size, rng))
-            for _ in range(rng.poisson(1.6 * size / 256)):
+            canvas.show(picture, self._view(picture, size, rng))
+            for _ in range(rng.poisson(self.pasted * size / 256)):
                 side = log_uniform(1.3 * _SMALLEST, 0.6 * size, rng)
-                target = Crop(rng.uniform(0, size), rng.uniform(0, size), side, _tilt(rng))
+                target = Crop(rng.uniform(0, size), rng.uniform(0, size), side, self._tilt(rng))
                 # Patches without a face are pasted too, or the seam would give faces away.
                 if rng.random() < 0.25:
                     patch = random_view(self.styles, 96, rng)
@@ -65,30 +75,29 @@ class SceneSamples:
                 else:
                     picture, mark = self._portrait(rng)
                     canvas.paste(picture.pixels, mark.crop, target, rng, mark)
-        return {
-            **canvas.targets(mirror=rng.random() < 0.5),
-            "restyle": np.array(rng.random() < 0.3),
-        }
+        targets = canvas.targets(mirror=rng.random() < 0.5)
+        targets["frame_weight"][..., 3:] *= self.tilt_weight
+        return {**targets, "restyle": np.array(rng.random() < self.texture)}
 
+    def _tilt(self, rng: np.random.Generator) -> float:
+        """Any tilt; mostly upright, and often a scan on its side or upside down."""
+        if rng.random() < self.slanted:
+            return rng.uniform(-math.pi, math.pi)
+        return rng.normal(choose((0, -0.5, 0.5, 1), (self.upright, 1, 1, 3), rng) * math.pi, 0.15)
 
-def _tilt(rng: np.random.Generator) -> float:
-    """Any tilt; mostly upright, and often a scan on its side or upside down."""
-    if rng.random() < 0.3:
-        return rng.uniform(-math.pi, math.pi)
-    return rng.normal(choose((0, -0.5, 0.5, 1), (12, 1, 1, 3), rng) * math.pi, 0.15)
-
-
-def _view(picture: TrainingImage, size: int, rng: np.random.Generator) -> Crop:
-    """The part of a scene to show: more often than not, one with a face or a known mistake."""
-    height, width = picture.pixels.shape[:2]
-    side = max(height, width) * log_uniform(0.25, 1.15, rng)
-    x, y = (length / 2 + rng.uniform(-0.5, 0.5) * abs(length - side) for length in (width, height))
-    subjects = [mark.crop for mark in picture.faces] or picture.mistakes
-    if subjects and rng.random() < 0.6:
-        subject = pick(subjects, rng)
-        side = min(max(side, subject.side), subject.side * size / (1.2 * _SMALLEST))
-        x, y = (np.array([subject.x, subject.y]) + rng.uniform(-0.4, 0.4, 2) * side).tolist()
-    return Crop(x, y, side, _tilt(rng) if rng.random() < 0.6 else 0.0)
+    def _view(self, picture: TrainingImage, size: int, rng: np.random.Generator) -> Crop:
+        """The part of a scene to show: more often than not, one with a face or a known mistake."""
+        height, width = picture.pixels.shape[:2]
+        side = max(height, width) * log_uniform(0.25, 1.15, rng)
+        x, y = (
+            length / 2 + rng.uniform(-0.5, 0.5) * abs(length - side) for length in (width, height)
+        )
+        subjects = [mark.crop for mark in picture.faces] or picture.mistakes
+        if subjects and rng.random() < 0.6:
+            subject = pick(subjects, rng)
+            side = min(max(side, subject.side), subject.side * size / (1.2 * _SMALLEST))
+            x, y = (np.array([subject.x, subject.y]) + rng.uniform(-0.4, 0.4, 2) * side).tolist()
+        return Crop(x, y, side, self._tilt(rng) if rng.random() < 0.6 else 0.0)
 
 
 @cache

@@ -56,6 +56,7 @@ DESIGNS = {
     "finder": Design(_MOBILENET, 0),
     "verifier": Design(_DINO, 112, depth=11, margin=2.0, head="verifier"),
     "regions": Design(_MOBILENET, 160, margin=2.4, head="regions"),
+    "regions-teacher": Design(_DINO, 182, depth=11, margin=2.4, head="regions"),
 }
 
 
@@ -104,6 +105,15 @@ def _smooth(width: int) -> nn.Sequential:
     )
 
 
+def _mean_and_spread(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """Over the tokens, as matrix products: onnxruntime's own means took a tenth of each look."""
+    count = tokens.shape[1]
+    ones = tokens.new_ones(1, 1, count)
+    mean = ones @ tokens / count
+    squares = ones @ (tokens * tokens)
+    return mean[:, 0], ((squares - count * mean * mean).clamp(min=0) / (count - 1)).sqrt()[:, 0]
+
+
 class TransformerFeatures(nn.Module):
     """DINOv2's first blocks, with each patch unfolded to 4 x 4 cells."""
 
@@ -121,7 +131,7 @@ class TransformerFeatures(nn.Module):
         """The cells, a summary, and the mean and spread of every second block's tokens."""
         every_second = list(range(len(self.backbone.blocks)))[::-2][::-1]
         tokens, blocks = self.backbone.forward_intermediates(images, every_second, output_fmt="NLC")
-        texture = [part for one in blocks for part in (one.mean(dim=1), one.std(dim=1))]
+        texture = [part for one in blocks for part in _mean_and_spread(one)]
         tokens = self.norm(tokens)
         rows, columns = self.backbone.patch_embed.grid_size
         cells = self.unfold(tokens[:, 1:]).reshape(-1, rows, columns, 4, 4, WIDTH)
@@ -289,12 +299,14 @@ class Parser(Module):
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self.features = PyramidFeatures(design, 4)
+        self.features = TransformerFeatures(design) if design.depth else PyramidFeatures(design, 4)
         self.regions = nn.Conv2d(WIDTH, 4 * len(REGIONS), 1)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        cells = self.regions(self.features(images)[0])
-        return {"regions": functional.pixel_shuffle(cells, 2).float()}
+        logits = functional.pixel_shuffle(self.regions(self.features(images)[0]), 2).float()
+        if self.design.depth:  # Its cells are 3.5 pixels wide.
+            logits = functional.interpolate(logits, self.design.size // 2, mode="bilinear")
+        return {"regions": logits}
 
 
 class Deployed(nn.Module):

@@ -1,23 +1,18 @@
 """Labelling real art with limner's own networks: each label carries its doubt."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-from scipy.special import softmax
 
 from limner.detection.detector import Candidate, Detector
 from limner.detection.estimation import crop_for
 from limner.detection.finder import Proposal, distinct, propose, same_face
 from limner.detection.locating import second_opinion, settle, stays
 from limner.detection.networks import Network
-from limner.detection.regions import BACKGROUND, CLOTHES, HAIR, SKIN
-from limner.geometry.crop import MARGIN, Crop
+from limner.geometry.crop import Crop
 from limner.pose import Pose, head_pose
-from limner.training.data.library import Library
-from limner.training.data.mixes import MODEL_PARSED
-from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage, inside
+from limner.training.data.pictures import Mark, TrainingImage, inside
 from limner.training.data.profiles import fill_profile
 
 # The finder sees each image with these longer sides, and this much of what it proposes is kept.
@@ -26,7 +21,10 @@ _SIDES, _MOST_ZOOM, _FLOOR, _MOST = (600, 270, 120), 2.5, 0.22, 6
 SURE, _WRONG = 2.0, -4.0
 # Points are kept when their mean doubt is under this, in crop units.
 TRUSTED, _TRUSTED_COIN = 0.036, 0.045
-_EVIDENCE = ("finder", "smallness", "scout", "scout vagueness")
+_EVIDENCE = (
+    "finder", "smallness", "scout", "scout vagueness", "verifier", "landmarker",
+    "landmarker vagueness",
+)  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -34,16 +32,16 @@ class Sighting:
     """A proposal, and what is known of it.
 
     Attributes:
-        features: the verifier's.
+        odds, features: the verifier's.
         truth: whether it is a face, if the image's own labels tell.
         mark: the landmark network's points, once it has looked.
     """
 
     image: TrainingImage
     candidate: Candidate
+    odds: float
     features: np.ndarray
     truth: bool | None
-    evidence: dict[str, float] = field(default_factory=dict)
     mark: Mark | None = None
 
     @property
@@ -66,8 +64,8 @@ class Sighting:
 
     def all_evidence(self) -> dict[str, float]:
         """All that any check may weigh, and the truth."""
-        names = (*_EVIDENCE, "verifier", "landmarker", "landmarker vagueness")
-        return {name: self.candidate.evidence(name) for name in names} | {"truth": bool(self.truth)}
+        evidence = {name: self.candidate.evidence(name) for name in _EVIDENCE}
+        return evidence | {"truth": bool(self.truth)}
 
     @property
     def is_trusted(self) -> bool:
@@ -75,12 +73,29 @@ class Sighting:
         return float(mark.doubt.mean()) < TRUSTED and same_face(mark.crop, self.crop)
 
 
-def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
-    """Whatever the finder takes for a face in `image`, however faintly."""
-    finder, pixels = detector.bundle.network("finder"), image.pixels
+def _proposals(detector: Detector, pixels: np.ndarray) -> list[Proposal]:
+    finder = detector.bundle.network("finder")
     scales = {min(side / max(pixels.shape), _MOST_ZOOM) for side in _SIDES}
     found = (one for scale in sorted(scales) for one in propose(finder, pixels, scale, _FLOOR))
-    return _sightings(detector, image, distinct(found)[:_MOST])
+    return distinct(found)
+
+
+def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
+    """Whatever the finder takes for a face in `image`, however faintly."""
+    return _sightings(detector, image, _proposals(detector, image.pixels)[:_MOST])
+
+
+def survey(detector: Detector, image: TrainingImage) -> list[Sighting]:
+    """As `sight`, without the faces that have their points, and with boxes that it would miss."""
+    settled = [mark.crop for mark in image.faces if mark.points is not None]
+    new = [
+        one
+        for one in _proposals(detector, image.pixels)
+        if not any(same_face(one.crop, crop) for crop in settled)
+    ]
+    boxes = [Proposal(mark.crop, _FLOOR) for mark in image.faces if mark.points is None]
+    most = 2 * _MOST if image.faces or not image.complete else _MOST // 2
+    return _sightings(detector, image, distinct([*new[:most], *boxes[:_MOST]]))
 
 
 def revisit(detector: Detector, image: TrainingImage) -> list[Sighting]:
@@ -97,14 +112,13 @@ def _sightings(
         candidate = Candidate(detector, image.pixels, proposal)
         # Thousands of these are held at once, and their heat maps are not needed.
         candidate.scouted = replace(candidate.scouted, maps=np.empty(0))
-        evidence = {name: candidate.evidence(name) for name in _EVIDENCE}
-        truth = _truth(image, candidate.scouted.crop)
-        sightings.append(Sighting(image, candidate, candidate.verified[1], truth, evidence))
+        (odds, features), truth = candidate.verified, _truth(image, candidate.scouted.crop)
+        sightings.append(Sighting(image, candidate, float(odds), features, truth))
     return sightings
 
 
 def _truth(image: TrainingImage, crop: Crop) -> bool | None:
-    if _repeats(crop, image):
+    if repeats(crop, image):
         return True
     near = any(same_face(replace(crop, side=1.7 * crop.side), mark.crop) for mark in image.faces)
     if image.complete and not near and not any(inside(crop, box) for box in image.people):
@@ -115,8 +129,8 @@ def _truth(image: TrainingImage, crop: Crop) -> bool | None:
 def relabel(image: TrainingImage, sightings: list[Sighting]) -> None:
     """Give `image` points for its faces, and sort the other sightings by the verifier's odds."""
     image.unsure, image.mistakes = [], [*image.mistakes]
-    for one in sorted(sightings, key=lambda one: -one.evidence["verifier"]):
-        odds = one.evidence["verifier"]
+    for one in sorted(sightings, key=lambda one: -one.odds):
+        odds = one.odds
         if one.truth is False or (one.truth is None and odds < _WRONG):
             # A box may be missing even where all should be marked.
             (image.mistakes if odds < SURE else image.unsure).append(one.crop)
@@ -125,7 +139,7 @@ def relabel(image: TrainingImage, sightings: list[Sighting]) -> None:
             twins = [face for face in image.faces if same_face(face.crop, mark.crop)]
             if all(face.points is None for face in twins):
                 image.faces = [*(face for face in image.faces if face not in twins), mark]
-        elif not _repeats(one.crop, image):
+        elif not repeats(one.crop, image):
             image.unsure.append(one.crop)
 
 
@@ -145,33 +159,6 @@ def label_coin(network: Network, image: TrainingImage, templates: np.ndarray) ->
         image.faces = [Mark(Crop.around(points), points, np.where(near, seen.error / 2, doubt))]
 
 
-def add_regions(parser: Network, library: Library) -> None:
-    """Label art and varied photos, where the parser and its mirror image agree."""
-    for name, (_, most) in MODEL_PARSED.items():
-        for image in library[name][:most]:
-            height, width = image.pixels.shape[:2]
-            # The sitters have no labels, and fill the middle of their photos.
-            image.faces = image.faces[:1] or [Mark(Crop(width / 2, 0.55 * height, 0.6 * width))]
-            (mark,) = image.faces
-            crop = replace(mark.crop, side=mark.crop.side * parser.margin / MARGIN)
-            cut = crop.cut(image.pixels, parser.size)
-            (plain,), (mirrored,) = parser.run([cut, cv2.flip(cut, 1)])
-            chances = (softmax(plain, axis=0) + softmax(mirrored, axis=0)[..., ::-1]) / 2
-            labels = np.where(chances.max(axis=0) > 0.8, chances.argmax(axis=0), UNKNOWN)
-            image.regions = cv2.warpAffine(
-                labels.astype(np.uint8), crop.matrix(len(labels)), (width, height),
-                flags=cv2.INTER_NEAREST, borderValue=(UNKNOWN,),
-            )  # fmt: skip
-            if mark.points is not None:
-                # Whatever the parser thinks, there is no wall or cloth between brows and chin.
-                face = np.zeros((height, width), np.uint8)
-                middle = mark.points.mean(axis=0)
-                hull = cv2.convexHull((middle + 0.92 * (mark.points - middle)).astype(np.int32))
-                cv2.fillConvexPoly(face, hull, (1,))
-                image.regions[(face > 0) & np.isin(image.regions, (BACKGROUND, CLOTHES, HAIR))] = (
-                    SKIN
-                )
-
-
-def _repeats(crop: Crop, image: TrainingImage) -> bool:
+def repeats(crop: Crop, image: TrainingImage) -> bool:
+    """Whether `crop` holds one of the faces that are marked in `image`."""
     return any(same_face(crop, mark.crop) for mark in image.faces)

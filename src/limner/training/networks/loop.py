@@ -56,7 +56,7 @@ class Schedule:
     Attributes:
         rate: AdamW's peak learning rate; for a transformer, that of the head.
         block_rate: the rate of a transformer's top block; each block below has 0.87 of the next.
-        frozen: how many of a transformer's first blocks stay as they are.
+        frozen: how many of the backbone's first blocks stay as they are, with the stem.
         keep_statistics: leave the batch norms' means and variances as they are.
         minutes: finish by then, with the whole fall of the rate, even if samples are left.
     """
@@ -93,6 +93,10 @@ def fit(network: Module, samples: Samples, schedule: Schedule, checkpoint: Path)
     for layer in network.modules():
         if schedule.keep_statistics and isinstance(layer, torch.nn.BatchNorm2d):
             layer.eval()
+    if schedule.frozen and not network.design.depth:
+        backbone = network.features.backbone
+        for part in (backbone.conv_stem, backbone.bn1, backbone.blocks[: schedule.frozen]):
+            part.requires_grad_(False).eval()
     optimiser = _optimiser(network, schedule)
     settings = {"design": asdict(network.design), **asdict(schedule)}
     first, spent = _resume(checkpoint, network, optimiser, settings)

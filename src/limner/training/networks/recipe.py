@@ -5,8 +5,6 @@ that has no points; the verifier and the next round learn from those labels.
 """
 
 import logging
-import zlib
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,22 +14,22 @@ import torch
 
 from limner.detection.bundle import MANIFEST, NETWORKS, Bundle, shipped_bundle
 from limner.detection.detector import Detector
-from limner.detection.networks import OnnxNetwork
 from limner.models.archive import load_arrays, save_arrays, save_fields
 from limner.outputs import Outputs
 from limner.pose import HEAD_FILE, HEAD_KIND
 from limner.progress import track
 from limner.training.data import library as sets
 from limner.training.data import mixes
-from limner.training.data.face_samples import Arrays, pick, pick_source
+from limner.training.data.face_samples import Arrays
 from limner.training.data.library import Library
-from limner.training.data.pictures import TrainingImage, load_labels, save_labels
+from limner.training.data.pictures import load_labels, save_labels
 from limner.training.data.profiles import profile_templates
-from limner.training.networks import labelling, verifying
+from limner.training.networks import examples, labelling, verifying
 from limner.training.networks.architectures import DESIGNS, Design, Verifier, load_pretrained
-from limner.training.networks.checkpoints import load_network, save_network
+from limner.training.networks.checkpoints import save_network
 from limner.training.networks.export import export
 from limner.training.networks.loop import Samples, Schedule
+from limner.training.networks.parsing import train_parser
 from limner.training.networks.shapes import train_shapes
 from limner.training.networks.trainer import Trainer
 
@@ -51,25 +49,24 @@ SCHEDULES = {
     "accurate-2": _TOP_BLOCKS(4_800, 12, 4e-4, block_rate=7e-5, seed=2),
     "finder-3": Schedule(12_000, 8, 9e-4, seed=3),
     "fast-3": Schedule(45_000, 48, 8e-4, seed=3),
-    "regions-1": Schedule(18_000, 16, 2e-3),
-    "regions-2": Schedule(30_000, 16, 2e-3, seed=2),
+    "finder-4": Schedule(120_000, 12, 1.4e-3, frozen=1, seed=4),
+    "fast-4": Schedule(200_000, 48, 1e-3, frozen=1, seed=4),
+    "finder-5": Schedule(100_000, 12, 1e-3, frozen=1, seed=5),
+    "fast-5": Schedule(200_000, 48, 1e-3, frozen=1, seed=5),
 }
-ROUNDS = 3
+ROUNDS = 5
+# This round takes nothing from the earlier ones but their exported networks. Those label the art
+# afresh, so that early mistakes do not last.
+AFRESH = 4
+# This round's networks do not see the images that are set aside, so the checks are fitted to them.
+CHECKED = 4
 _DETECTING = ("finder", "fast", "accurate")
-# The sets that limner labels, and of each the most images.
-_LABELLED = {
-    **dict.fromkeys((sets.STYLES, sets.FLOWERS, sets.CARTOONS, sets.ICONS, sets.COINS), 1000),
-    **dict.fromkeys((*sets.WORLD, "painted-heads/train"), 1000),
-    "artworks/people": 200,
-}
-_VARIED, _CALIBRATION = 1200, 128
+# Where each round's labelling looks.
+_LOOKS = {1: labelling.sight, 2: labelling.revisit, 3: labelling.survey, 4: labelling.survey}
+# Until it labels afresh, limner looks at only so many of People-Art's works.
+_FIRST_PEOPLE = 200
 _EXAMPLES = "verifier's examples, version 1"
 _EVIDENCE = "proposals' evidence, version 1"
-
-
-def is_set_aside(image: TrainingImage) -> bool:
-    """One image in five with labels of its own is kept from the verifier, to weigh it on."""
-    return bool(image.complete or image.faces) and zlib.crc32(image.name.encode()) % 5 == 1
 
 
 @dataclass(frozen=True)
@@ -90,40 +87,27 @@ class Recipe:
         round_ = _last_round(role, round_)
         if round_ == 0 and self.start:
             return self.start / f"{role}.onnx"
-        before = ("fast", 0) if (role, round_) == ("regions", 1) else (role, round_ - 1)
-        name, start = f"{role}-{round_}", partial(self.trained, *before) if round_ else None
+        earlier = (
+            self.exported if _last_round(role, round_ - 1) < AFRESH <= round_ else self.trained
+        )
+        name, start = f"{role}-{round_}", partial(earlier, role, round_ - 1) if round_ else None
         samples = partial(self._samples, role, round_)
         return self.trainer.train(name, self.designs[role], SCHEDULES[name], samples, start)
 
     def exported(self, role: str, round_: int) -> Path:
         """That network, for detection."""
         round_, trained = _last_round(role, round_), self.trained(role, round_)
-
-        def calibration() -> list[np.ndarray]:
-            batch = self._samples(role, round_).batch(_CALIBRATION, np.random.default_rng(0))
-            return list(batch["image"])
-
-        return trained if trained.suffix == ".onnx" else self._export(trained.stem, calibration)
-
-    def _export(self, name: str, calibration: Callable[[], list[np.ndarray]]) -> Path:
-        path = self.trainer.folder / f"{name}.onnx"
-        if not path.exists():
-            network = load_network(path.with_suffix(".safetensors"))
-            export(network, path, [] if network.design.depth else calibration())
-        return path
+        return self.trainer.export(trained, partial(self._samples, role, round_))
 
     def _samples(self, role: str, round_: int) -> Samples:
-        design = self.designs[role]
-        library = self._labelled_by(0 if role == "regions" else round_ - 1)
+        design, library = self.designs[role], self._labelled_by(round_ - 1)
+        if round_ == CHECKED:
+            library = examples.without_set_aside(library)
         if role == "finder":
-            return mixes.scene_samples(library)
-        if role == "regions":
-            if round_ > 1:
-                parser = OnnxNetwork(self.exported(role, round_ - 1), role, 1)
-                labelling.add_regions(parser, library)
-            return mixes.region_samples(library, design.size, design.margin, art=round_ > 1)
-        mix = mixes.scout_samples if role == "fast" else mixes.face_samples
-        return mix(library, design.size, design.margin)
+            return mixes.scene_samples(library, late=round_ >= AFRESH)
+        if role == "fast":
+            return mixes.scout_samples(library, design.size, design.margin, late=round_ >= AFRESH)
+        return mixes.face_samples(library, design.size, design.margin)
 
     def _labelled_by(self, round_: int) -> Library:
         """The library with that round's labels; before round 1, with those it came with."""
@@ -138,15 +122,6 @@ class Recipe:
         bundle = replace(shipped, files={**shipped.files, **files, "verifier": verifier})
         return Detector(bundle, shipped.models["accurate"], threads=1)
 
-    def _images(self, library: Library, *, aside: bool) -> Iterator[tuple[str, TrainingImage]]:
-        chosen = [
-            (name, image)
-            for name, most in _LABELLED.items()
-            for image in library[name][:most]
-            if is_set_aside(image) == aside and name != sets.COINS
-        ]
-        return iter(track(chosen, "Looking for faces", total=len(chosen)))
-
     def _backbone(self) -> Verifier:
         torch.manual_seed(self.trainer.seed)
         verifier = Verifier(self.designs["verifier"]).eval()
@@ -155,79 +130,74 @@ class Recipe:
 
     def labels(self, round_: int) -> Path:
         """Propose faces, train the verifier on those whose truth is known, and label the rest."""
-        folder = self.trainer.folder
-        path, features = folder / f"labels-{round_}.npz", folder / "features.onnx"
+        path = self.trainer.folder / f"labels-{round_}.npz"
         if path.exists():
             return path
-        verifier = self._backbone()
-        if not features.exists():
-            export(verifier, features)
-        detector, library = self._detector(round_, features), self._labelled_by(round_ - 1)
-        look = labelling.sight if round_ == 1 else labelling.revisit
-        sighted = [
-            (name, image, look(detector, image))
-            for name, image in self._images(library, aside=False)
-        ]
-        examples = self._examples(round_, detector, sighted)
-        verifying.fit_judge(verifier, *examples, self.trainer.seed)
-        save_network(verifier, folder / f"verifier-{round_}.safetensors")
+        afresh = round_ == AFRESH - 1
+        verifier = self.verifier(round_ - 1) if afresh else self._untrained_verifier()
+        detector = self._detector(round_, verifier)
+        library = self._labelled_by(0 if afresh else round_ - 1)
+        people = _FIRST_PEOPLE if round_ < AFRESH - 1 else None
+        sighted = examples.look_at(library, partial(_LOOKS[round_], detector), people=people)
+        features, is_face = self._examples(round_, detector, library, sighted)
+        if not afresh:
+            self._train_verifier(round_, features, is_face, sighted)
         for _, image, sightings in track(sighted, "Labelling", total=len(sighted)):
-            for one in sightings:
-                one.evidence["verifier"] = verifier.judge(torch.from_numpy(one.features)).item()
             labelling.relabel(image, sightings)
         templates = profile_templates(library.mesh)
         for coin in library[sets.COINS]:
             labelling.label_coin(detector.bundle.network("accurate"), coin, templates)
-        for name in _LABELLED:
+        for name in examples.LABELLED:
             marks = [mark for _, mark in mixes.faces_in(library[name])]
             pointed = sum(mark.points is not None for mark in marks)
             log.info("%s: %d faces, %d with points", name, len(marks), pointed)
-        save_labels(library, _LABELLED, path)
+        save_labels(library, examples.LABELLED, path)
         return path
 
     def _examples(
-        self,
-        round_: int,
-        detector: Detector,
-        sighted: list[tuple[str, TrainingImage, list[labelling.Sighting]]],
+        self, round_: int, detector: Detector, library: Library, sighted: examples.Sighted
     ) -> tuple[np.ndarray, np.ndarray]:
         """The verifier's features of faces and non-faces, with those of the earlier rounds."""
-        known = [
-            one for name, _, sightings in sighted for one in sightings if _is_example(name, one)
-        ]
-        rng, count = np.random.default_rng(round_), max(round(_VARIED * self.library.scale), 2)
-        sources = mixes.verifier_sources(self._labelled_by(round_ - 1))
-        faces = [pick(pick_source(sources, rng).faces, rng) for _ in range(count)]
-        views = [(image.pixels, mark.crop) for image, mark in faces]
-        if mistakes := [(one.image.pixels, one.crop) for one in known if not one.truth]:
-            views += [pick(mistakes, rng) for _ in range(count)]
-        varied = verifying.varied_features(detector.bundle.network("verifier"), views, rng)
-        features = np.vstack([*(one.features for one in known), varied])
-        is_face = np.array([*(one.truth for one in known), *(np.arange(len(views)) < count)])
-        path = self.trainer.folder / "examples-{}.npz"
-        if round_ > 1:
-            earlier: Arrays = load_arrays(str(path).format(round_ - 1), _EXAMPLES, dict)
-            features = np.vstack([earlier["features"], features])
-            is_face = np.concatenate([earlier["is_face"], is_face])
-        save_arrays(str(path).format(round_), _EXAMPLES, {"features": features, "is_face": is_face})
-        return features, is_face
+        network, rng = detector.bundle.network("verifier"), np.random.default_rng(round_)
+        found = examples.for_verifier(network, library, sighted, rng, late=round_ >= AFRESH)
+        path = str(self.trainer.folder / "examples-{}.npz")
+        if round_ not in (1, AFRESH - 1):
+            earlier: Arrays = load_arrays(path.format(round_ - 1), _EXAMPLES, dict)
+            found = {name: np.concatenate([earlier[name], found[name]]) for name in found}
+        save_arrays(path.format(round_), _EXAMPLES, found)
+        return found["features"], found["is_face"]
 
-    def verifier(self) -> Path:
-        """The last round's verifier, for detection."""
-        self.labels(ROUNDS - 1)
-        return self._export(f"verifier-{ROUNDS - 1}", lambda: [])
+    def _untrained_verifier(self) -> Path:
+        path = self.trainer.folder / "features.onnx"
+        if not path.exists():
+            export(self._backbone(), path)
+        return path
+
+    def _train_verifier(
+        self, round_: int, features: np.ndarray, is_face: np.ndarray, sighted: examples.Sighted
+    ) -> None:
+        """Train that round's verifier, and let it judge what was sighted."""
+        verifier = self._backbone()
+        verifying.fit_judge(verifier, features, is_face, self.trainer.seed)
+        save_network(verifier, self.trainer.folder / f"verifier-{round_}.safetensors")
+        for _, _, sightings in sighted:
+            for one in sightings:
+                one.odds = verifier.judge(torch.from_numpy(one.features)).item()
+
+    def verifier(self, round_: int) -> Path:
+        """That round's verifier, for detection."""
+        self.labels(round_)
+        return self.trainer.export(self.trainer.folder / f"verifier-{round_}.safetensors")
 
     def calibrated(self) -> Bundle:
         """The last networks, with each check fitted to the images that were set aside."""
-        detector = self._detector(ROUNDS, self.verifier())
+        verifier = self.verifier(ROUNDS - 1)
+        detector = self._detector(CHECKED, verifier)
         path = self.trainer.folder / "evidence.npz"
         if not path.exists():
-            sighted = (
-                (name, one)
-                for name, image in self._images(self.library.with_own_labels(), aside=True)
-                for one in labelling.sight(detector, image)
-            )
-            rows = [one.all_evidence() for name, one in sighted if _is_example(name, one)]
+            look = partial(labelling.survey, detector)
+            sighted = examples.look_at(self.library.with_own_labels(), look, aside=True)
+            rows = [one.all_evidence() for one in examples.known(self.library, sighted, late=True)]
             save_arrays(path, _EVIDENCE, {key: [row[key] for row in rows] for key in rows[0]})
         evidence: Arrays = load_arrays(path, _EVIDENCE, dict)
         fit = partial(verifying.fit_check, evidence=evidence, is_face=evidence["truth"])
@@ -235,13 +205,14 @@ class Recipe:
             name: replace(model, checks=tuple(map(fit, model.checks)))
             for name, model in detector.bundle.models.items()
         }
-        return replace(detector.bundle, models=models)
+        return replace(self._detector(ROUNDS, verifier).bundle, models=models)
 
     def finish(self, outputs: Outputs) -> None:
         """Run every step, and write the bundle that the package ships into the folder."""
         self.library.require_all()
         folder, bundle, shipped = self.trainer.folder, self.calibrated(), shipped_bundle()
-        made = {**bundle.files, "regions": self.exported("regions", ROUNDS)}
+        parser = train_parser(self.library, self.trainer, self.designs)
+        made = {**bundle.files, "regions": parser}
         for role in NETWORKS:
             outputs.write(folder / shipped.files[role].name, made[role].read_bytes())
         outputs.write(folder / MANIFEST, replace(bundle, files=shipped.files).manifest())
@@ -258,10 +229,3 @@ class Recipe:
 def _last_round(role: str, round_: int) -> int:
     """The last round, up to this one, in which the network is trained."""
     return max((one for one in range(round_ + 1) if f"{role}-{one}" in SCHEDULES), default=0)
-
-
-def _is_example(name: str, sighting: labelling.Sighting) -> bool:
-    # Cartoons' boxes hold animals too: a human face is one that takes the 68 points.
-    if sighting.truth and name == sets.CARTOONS:
-        return sighting.is_trusted
-    return sighting.truth is not None

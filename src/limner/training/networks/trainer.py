@@ -9,10 +9,10 @@ import torch
 
 from limner.training.networks.architectures import Design, Module, build, load_pretrained
 from limner.training.networks.checkpoints import load_network, save_network
-from limner.training.networks.export import import_network, unfold_norms
+from limner.training.networks.export import export, import_network, unfold_norms
 from limner.training.networks.loop import Samples, Schedule, fit
 
-_NORM_SAMPLES = 64
+_NORM_SAMPLES, _CALIBRATION = 64, 128
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,16 @@ class Trainer:
             save_network(network, path)
         return path
 
+    def export(self, trained: Path, samples: Callable[[], Samples] | None = None) -> Path:
+        """Those weights as an ONNX file. A CNN's ranges are measured on `samples`."""
+        path = trained.with_suffix(".onnx")
+        if not path.exists():
+            network, images = load_network(trained), []
+            if samples and not network.design.depth:
+                images = list(samples().batch(_CALIBRATION, np.random.default_rng(0))["image"])
+            export(network, path, images)
+        return path
+
     def _first_weights(self, design: Design, first: Path | None, mix: Samples) -> Module:
         network = build(design)
         if not first:
@@ -59,8 +69,7 @@ class Trainer:
             return network
         is_exported = first.suffix == ".onnx"
         earlier = import_network(first) if is_exported else load_network(first)
-        # A network for another job lends the layers that the two have in common.
-        network.load_state_dict(earlier.state_dict(), strict=earlier.design.kind == design.kind)
+        network.load_state_dict(earlier.state_dict())
         if is_exported and not design.depth:
             unfold_norms(network, mix.batch(_NORM_SAMPLES, np.random.default_rng(0))["image"])
         return network

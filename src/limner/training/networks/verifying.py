@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from limner.detection.networks import Network
 from limner.detection.scoring import Check, with_surroundings
+from limner.errors import UsageError
 from limner.geometry.crop import Crop
 from limner.training.data.texture import restyle, vary
 from limner.training.networks.architectures import Verifier
@@ -42,6 +43,7 @@ def varied_features(
 
 def fit_judge(verifier: Verifier, features: np.ndarray, is_face: np.ndarray, seed: int) -> None:
     """Train the verifier's last layers on frozen features. Faces and non-faces weigh the same."""
+    _require_both(is_face)
     torch.manual_seed(seed)
     values, wanted = torch.from_numpy(features).float(), torch.from_numpy(is_face).float()
     spread, mean = torch.std_mean(values, dim=0)
@@ -67,8 +69,14 @@ def fit_judge(verifier: Verifier, features: np.ndarray, is_face: np.ndarray, see
 
 def fit_check(check: Check, evidence: dict[str, np.ndarray], is_face: np.ndarray) -> Check:
     """`check`, with the weights and bias that best tell the faces among these proposals."""
+    _require_both(is_face)
     rows = np.column_stack([evidence[name] for name in check.weights])
     model = LogisticRegression(C=0.3, max_iter=1000)
     model.fit(rows, is_face, sample_weight=np.where(is_face, _FACE_WEIGHT, 1))
     weights = dict(zip(check.weights, model.coef_[0].round(3).tolist(), strict=True))
     return replace(check, weights=weights, bias=round(float(model.intercept_[0]), 3))
+
+
+def _require_both(is_face: np.ndarray) -> None:
+    if is_face.all() or not is_face.any():
+        raise UsageError("the training data is too small to give both faces and false proposals")
