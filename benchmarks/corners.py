@@ -17,7 +17,8 @@ from harness import make_collection, make_scan, run_python, studio
 from tables import publish, table
 
 PORTRAIT, PAINTING = "Titian/*", "Vincent_van_Gogh/Vincent_van_Gogh_1.*"
-ARTIST = "el-greco"
+ARTIST, PAINTER = "el-greco", "van-gogh"
+GROUP = "Vincent van Gogh"
 
 
 def apart(function, *arguments):
@@ -43,23 +44,34 @@ def command(*arguments, cache=None):
     return f"{seconds_text(cost.seconds)} ({cost.megabytes} MB)"
 
 
-def make_images(data, folder, megapixels):
-    import numpy as np
-
+def painted_heads(data, count, size):
     import limner
     from limner.collection.faces import find_faces
     from limner.geometry.crop import Crop
+
+    paths = sorted((data / "art-faces/paintings").glob("*.webp"))
+    return [
+        Crop.around(find_faces(path).faces[0].points, margin=2).cut(limner.read_image(path), size)
+        for path in paths[:: len(paths) // count][:count]
+    ]
+
+
+def grid(cells, columns):
+    import numpy as np
+
+    return np.vstack([np.hstack(cells[at : at + columns]) for at in range(0, len(cells), columns)])
+
+
+def make_images(data, folder, megapixels):
+    import limner
     from limner.geometry.resizing import resize, scaled
 
-    heads = []
-    for path in sorted((data / "art-faces/paintings").glob("*.webp"))[::30][:100]:
-        crop = Crop.around(find_faces(path).faces[0].points, margin=2)
-        heads.append(crop.cut(limner.read_image(path), 200))
+    heads = painted_heads(data, 100, 200)
     portrait = limner.read_image(min((data / "collections").glob(PORTRAIT)))
     images = {
         "Thumbnail": resize(heads[0], (96, 96)),
         "Portrait": resize(portrait, scaled(portrait.shape, 800 / max(portrait.shape))),
-        "100 faces": np.vstack([np.hstack(heads[row : row + 10]) for row in range(0, 100, 10)]),
+        "100 faces": grid(heads, 10),
     }
     paths = {name: folder / f"{name}.jpg" for name in images}
     for name, pixels in images.items():
@@ -76,7 +88,11 @@ def image_in_python(image, painting, warm_up):
         "detect, cpr": lambda path: limner.detect(path, model="cpr"),
         "stylize, geometry": lambda path: limner.stylize(path, ARTIST),
         "stylize, both": lambda path: limner.stylize(path, ARTIST, painting),
+        "stylize, like": lambda path: limner.stylize(path, like=PAINTER),
         "sketch": lambda path: limner.sketch(path),
+        "parse": lambda path: limner.parse(path),
+        "align": lambda path: limner.align(path, limner.detect(path, max_faces=1)[0]),
+        "draw": lambda path: limner.draw(path, limner.detect(path)),
     }
     for call in calls.values():
         call(warm_up)
@@ -92,6 +108,7 @@ def image_in_commands(image, painting, output):
         ),
         "stylize, geometry": command(*shape),
         "stylize, both": command(*shape, "--texture", painting),
+        "stylize --like": command("stylize", image, "--like", PAINTER, *shape[-2:]),
         "stylize --animate": command(*shape[:-1], output / "made.webp", "--animate"),
         "sketch": command("sketch", image, "-o", output / "made.jpg"),
     }
@@ -113,6 +130,7 @@ def upload(api, path):
 def image_in_studio(api, image, painting):
     found, shape = {}, {"artists": [f"built-in:{ARTIST}"]}
     both = shape | {"paintings": [upload(api, painting)["id"]]}
+    like = {"artists": [f"built-in:{PAINTER}"], "paintings": [f"painter:{PAINTER}"]}
     times = {"drop, to its points": timed(lambda: found.update(upload(api, image)))}
     work, face = f"works/{found['id']}", found["faces"][0]
     drag = {"face": face, "pins": {48: face["points"][49]}}
@@ -128,6 +146,7 @@ def image_in_studio(api, image, painting):
         "start a drag": timed(lambda: api.post(f"{work}/follow", json=drag)),
         "first preview, geometry": timed(lambda: api.post(f"{work}/preview", json=shape)),
         "first preview, both": timed(lambda: api.post(f"{work}/preview", json=both)),
+        "rough preview, like": timed(lambda: api.post(f"{work}/preview?rough=true", json=like)),
         "stylise at full size": timed(finish),
     }
 
@@ -159,6 +178,9 @@ def collection_in_commands(works, portrait, output):
         "average": ["average", works, "-o", output / "average.png", *fast],
         "similar": ["similar", portrait, "--in", works, "--no-texture", *fast],
         "study": ["study", works, "-o", output / "report.html", "--no-texture", *fast],
+        "repeats": ["repeats", works, *fast],
+        "sheet": ["sheet", works, "--sort", "elongation", "-o", output / "sheet.jpg", *fast],
+        "compare": ["compare", works, "--groups", GROUP, *fast],
     }
     return {name: command(*words, cache=output / "cache") for name, words in commands.items()}
 
@@ -182,7 +204,11 @@ def collection_in_python(works, portrait, output):
     study = limner.Study(found[0], texture=False)
     for name in ("similar", "similar, again"):
         times[name] = timed(lambda: limner.similar(portrait, study, model="fast"))
-    return times
+    return times | {
+        "repeats": timed(lambda: limner.repeats(study)),
+        "sheet": timed(lambda: limner.sheet(study, "elongation")),
+        "compare": timed(lambda: limner.compare(study, GROUP)),
+    }
 
 
 def collection_in_studio(works, portrait, output):
@@ -203,17 +229,22 @@ def collection_in_studio(works, portrait, output):
         return times | {
             "artists": timed(lambda: api.get("artists", params={"kind": "collection"})),
             "similar": timed(lambda: api.post(f"works/{work['id']}/similar", json=comparison)),
+            "repeats": timed(lambda: api.get("repeats")),
+            "compare": timed(lambda: api.get("comparison", params={"first": GROUP})),
         }
 
 
 def measure_collections(options, scratch):
     source = options.data / "collections"
     portrait = min(source.glob(PORTRAIT))
-    (one := scratch / "one" / "Van Gogh").mkdir(parents=True)
-    shutil.copy(next(source.glob(PAINTING)), one)
+    few = scratch / "few"
+    for painter in ("Vincent_van_Gogh", "Rembrandt"):
+        (few / painter).mkdir(parents=True)
+        for path in sorted((source / painter).iterdir())[:5]:
+            shutil.copy(path, few / painter)
     many = apart(make_collection, source, scratch / "many", options.works)
     columns = {}
-    for name, works in (("One work", one.parent), (f"{options.works:,} works", many)):
+    for name, works in (("10 works", few), (f"{options.works:,} works", many)):
         given = works, portrait, scratch / f"{works.name}-out"
         columns[name] = {
             "Command": collection_in_commands(*given),
@@ -232,8 +263,33 @@ def as_table(title, columns):
     return table(title, ["Through", "Feature", *columns], rows)
 
 
+def measure_layouts(options, _scratch):
+    """Faces far apart on a scroll, and close together on a contact sheet."""
+    import numpy as np
+
+    import limner
+
+    heads = painted_heads(options.data, 400, 160)
+    scroll = np.full((800, 60_000, 3), (214, 196, 160), np.uint8)
+    for index, head in enumerate(heads[::60]):
+        scroll[90 * index :, 1500 + 9300 * index :][:160, :160] = head
+    layouts = {"A 60,000 px scroll, 7 faces": scroll, "A contact sheet, 400 faces": grid(heads, 20)}
+    rows = [[name] for name in layouts]
+    for model in ("accurate", "fast"):
+        limner.detect(heads[0], model=model)
+        for row, pixels in zip(rows, layouts.values(), strict=True):
+            start = time.perf_counter()
+            count = len(limner.detect(pixels, model=model))
+            row.append(f"{count} in {seconds_text(time.perf_counter() - start)} s")
+    return table("Faces found in odd layouts", ["Layout", "`accurate`", "`fast`"], rows)
+
+
 def main():
-    parts = {"images": measure_images, "collections": measure_collections}
+    parts = {
+        "images": measure_images,
+        "collections": measure_collections,
+        "layouts": measure_layouts,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

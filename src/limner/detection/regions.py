@@ -37,15 +37,18 @@ def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray
 
     network = shipped_bundle().network("regions")
 
-    def look(crop: Crop) -> np.ndarray:
-        logits = network.run([crop.cut(pixels, network.size)])[0][0]
-        return cv2.GaussianBlur(cv2.merge(list(logits)), (0, 0), len(logits[0]) / 100)
+    def look(crop: Crop, *, both_ways: bool = False) -> np.ndarray:
+        cut = crop.cut(pixels, network.size)
+        logits = network.run([cut])[0][0]
+        if both_ways:
+            logits = (logits + network.run([cv2.flip(cut, 1)])[0][0][..., ::-1]) / 2
+        return cv2.GaussianBlur(cv2.merge(list(logits)), (0, 0), 0.7)
 
     labels, nearness = np.zeros((2, *pixels.shape[:2]), np.uint8)
     corners = (np.indices((2, 2)).reshape(2, -1).T * 0.9 + 0.05) * pixels.shape[1::-1]
     for points in faces:
         crop = Crop.around(points, margin=network.margin)
-        logits = look(crop)
+        logits = look(crop, both_ways=True)
         fills = np.abs(crop.to_units(corners) - 0.5).max() < 0.55
         if not fills:
             crop = replace(crop, side=WIDER * crop.side)

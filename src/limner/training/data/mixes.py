@@ -153,8 +153,13 @@ def scene_samples(library: Library, *, late: bool = False) -> SceneSamples:
     )
 
 
-def region_samples(library: Library, size: int, margin: float) -> RegionSamples:
-    """The parser's mix: masks that people drew, rendered heads, and whatever a model has parsed."""
+def region_samples(
+    library: Library, size: int, margin: float, *, taught: float = 1.0
+) -> RegionSamples:
+    """The parser's mix: masks that people drew, rendered heads, and whatever a model has parsed.
+
+    `taught` scales the shares of the last.
+    """
 
     def is_rare(image: TrainingImage) -> bool:
         assert image.regions is not None
@@ -169,5 +174,5 @@ def region_samples(library: Library, size: int, margin: float) -> RegionSamples:
     ]
     for name, (share, _) in MODEL_PARSED.items():
         parsed = [image for image in library[name] if image.regions is not None]
-        sources.append(Source(faces_in(parsed), share, 0.08))
+        sources.append(Source(faces_in(parsed), taught * share, 0.08))
     return RegionSamples(size, margin, sources, library[sets.STYLES])

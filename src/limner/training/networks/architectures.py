@@ -55,7 +55,7 @@ DESIGNS = {
     "fast": Design(_MOBILENET, 128),
     "finder": Design(_MOBILENET, 0),
     "verifier": Design(_DINO, 112, depth=11, margin=2.0, head="verifier"),
-    "regions": Design(_MOBILENET, 160, margin=2.4, head="regions"),
+    "regions": Design(_MOBILENET, 224, margin=2.4, head="regions"),
     "regions-teacher": Design(_DINO, 182, depth=11, margin=2.4, head="regions"),
 }
 

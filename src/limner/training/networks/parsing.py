@@ -4,10 +4,11 @@ The photos with masks are few and alike. A large teacher learns from them, and l
 and other photos for the small network that is shipped.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,7 +28,10 @@ from limner.training.networks.trainer import Trainer
 SCHEDULES = {
     "regions-teacher": Schedule(9_000, 8, 2e-3, block_rate=1.2e-4, frozen=7),
     "regions-student": Schedule(150_000, 24, 2e-3),
+    "regions-final": Schedule(66_000, 16, 1.1e-3, seed=1),
 }
+# The parser learns most of what it knows on smaller crops, in half the time.
+_FIRST_SIZE = 160
 # The teacher's chance for a region, below which a pixel gets no label.
 _SURE = 0.65
 
@@ -35,18 +39,28 @@ _SURE = 0.65
 def train_parser(library: Library, trainer: Trainer, designs: Mapping[str, Design]) -> Path:
     """Train the teacher and then the parser, and return the parser's ONNX file."""
 
-    def trained(name: str, design: Design, teacher: Path | None) -> Path:
-        @cache
-        def samples() -> Samples:
-            images = library.with_own_labels()
-            if teacher:
-                _label_all(OnnxNetwork(teacher, "regions", 1), images)
-            return mixes.region_samples(images, design.size, design.margin)
+    def mix(images: Library, design: Design, taught: float = 1.0) -> Samples:
+        return mixes.region_samples(images, design.size, design.margin, taught=taught)
 
-        return trainer.export(trainer.train(name, design, SCHEDULES[name], samples), samples)
+    def train(name: str, design: Design, samples: Callable[[], Samples], **start: Any) -> Path:
+        return trainer.train(name, design, SCHEDULES[name], samples, **start)
 
-    teacher = trained("regions-teacher", designs["regions-teacher"], None)
-    return trained("regions-student", designs["regions"], teacher)
+    @cache
+    def parsed() -> Library:
+        design = designs["regions-teacher"]
+        teacher = trainer.export(train("regions-teacher", design, partial(mix, library, design)))
+        images = library.with_own_labels()
+        _label_all(OnnxNetwork(teacher, "regions", 1), images)
+        return images
+
+    full, small = designs["regions"], replace(designs["regions"], size=_FIRST_SIZE)
+    student = train("regions-student", small, lambda: mix(parsed(), small))
+
+    def last_mix() -> Samples:
+        # The teacher's outlines are coarse, so people's masks have the last word.
+        return mix(parsed(), full, taught=0.35)
+
+    return trainer.export(train("regions-final", full, last_mix, start=lambda: student), last_mix)
 
 
 def _label_all(teacher: Network, library: Library) -> None:
