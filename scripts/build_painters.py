@@ -47,14 +47,14 @@ class Lenders(NamedTuple):
 
 PAINTERS = {
     "degas": Lenders("Edgar_Degas", [293, 341], [345, 405, 293], [620, 345], [293]),
-    "durer": Lenders("Albrecht_Durer", [243], [144, 269, 243], [269, 144], [144]),
-    "gauguin": Lenders("Paul_Gauguin", [267, 83], [108, 103, 267], [108, 103], [103, 267]),
+    "durer": Lenders("Albrecht_Durer", [137, 148], [148, 137, 15], [137, 15], [148, 67]),
+    "gauguin": Lenders("Paul_Gauguin", [145, 267], [49, 145, 267], [145, 49], [145, 103]),
     "goya": Lenders("Francisco_Goya", [73], [77, 73], [73], [137]),
     "leonardo": Lenders("Leonardo_da_Vinci", [25], [53, 25], [53], [25]),
     "modigliani": Lenders("Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24]),
     "raphael": Lenders("Raphael", [31], [31, 49], [31], [49]),
     "rembrandt": Lenders("Rembrandt", [5, 76], [74, 230], [230, 76], [74]),
-    "renoir": Lenders("Pierre-Auguste_Renoir", [196], [196, 178, 115], [178, 115], [178, 115]),
+    "renoir": Lenders("Pierre-Auguste_Renoir", [42, 196], [251, 42, 86], [42, 251], [178, 86]),
     "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125]),
 }
 SHAPE, FACE = (640, 576), Crop(288, 272, 192)

@@ -24,7 +24,7 @@ from limner.geometry.resizing import resize
 from limner.images import View, encode_image
 
 # Raise it when the same bundle would give other results, so that caches are not reused.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 4
 
 
 @dataclass(frozen=True, eq=False)

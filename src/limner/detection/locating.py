@@ -16,6 +16,8 @@ _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 _UNSURE, _POOR, _LOST = 0.018, 0.035, 0.05
 # The scout makes light of a tilt up to this, in radians.
 _SLANT = 0.45
+# From this score of the finder's, a proposal that the scout is lost on is tried at other tilts.
+_PLAIN = 0.6
 # The scout copes with half a step between these tilts, in radians, so they cover the circle.
 _OTHER_TILTS = (-1.2, 1.2, math.pi, -2.2, 2.2)
 
@@ -41,15 +43,21 @@ def stays(old: Crop, new: Crop, slack: float = 1.0) -> bool:
 def first_look(scout: Network, pixels: np.ndarray, proposal: Proposal) -> Estimate:
     """The scout's look at a proposal; at other tilts too, if a likely face looks vague."""
     seen = settle(scout, pixels, proposal.crop, 1)
-    if seen.face < 0.5 and abs(proposal.crop.tilt) > _SLANT:
+    if abs(proposal.crop.tilt) > _SLANT and _doubt(seen) > _POOR:
         # The finder's tilt is a guess where it hardly sees a face, and most heads are upright.
-        upright = settle(scout, pixels, replace(proposal.crop, tilt=0), 1)
-        seen = max(seen, upright, key=lambda look: look.face)
-    if proposal.score < 0.5 or seen.error.mean() < _LOST:
+        seen = min(seen, settle(scout, pixels, replace(proposal.crop, tilt=0), 1), key=_doubt)
+    # A small face is vague by right.
+    if proposal.score < _PLAIN or seen.error.mean() < _LOST or 2 * proposal.crop.side < scout.size:
         return seen
     turned = (replace(proposal.crop, tilt=proposal.crop.tilt + turn) for turn in _OTHER_TILTS[:3])
-    best = min((settle(scout, pixels, crop, 2) for crop in turned), key=lambda s: s.error.mean())
+    best = min((settle(scout, pixels, crop, 1) for crop in turned), key=_doubt)
+    if _doubt(best) < 0.7 * _doubt(seen):
+        best = settle(scout, pixels, crop_for(scout, best.points), 1)
     return best if best.error.mean() < 0.6 * seen.error.mean() else seen
+
+
+def _doubt(seen: Estimate) -> float:
+    return float(seen.error.mean()) / max(seen.face, 1e-6)
 
 
 def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
@@ -60,7 +68,7 @@ def frame_face(scout: Network, pixels: np.ndarray, box: Crop) -> Crop:
     best, lowest = box, math.inf
     for zoom, tilt in ((1, 0), *((1, tilt) for tilt in _OTHER_TILTS), (0.6, 0), (1.6, 0)):
         seen = settle(scout, pixels, replace(box, side=zoom * box.side, tilt=tilt), 4)
-        crop, doubt = Crop.around(seen.points), float(seen.error.mean()) / max(seen.face, 1e-6)
+        crop, doubt = Crop.around(seen.points), _doubt(seen)
         in_box = math.hypot(crop.x - box.x, crop.y - box.y) < 0.4 * max(box.side, crop.side)
         if in_box and seen.face > 0.5 and doubt < lowest:
             # Other guesses must be clearly better than the box as it was given.

@@ -15,7 +15,7 @@ _COARSEST, _FINEST = 200, 3072
 # A proposal is like a face that was found if their sizes are within this factor.
 _ALIKE = 1.8
 # Beside a small face that is sure, a fainter proposal is worth checking.
-_CROWD_FLOOR = 0.25
+_CROWD_FLOOR = 0.3
 _LIKELY = 0.5
 # The floor falls with the root of a `min_score` below `_LIKELY`, down to this share of it.
 _MOST_EAGER = 0.1

@@ -103,6 +103,7 @@ def paint(
     # Pieces of a plain wall differ in shade, and would show as tiles.
     ground = mix(ground, under + blur(ground - under, 6), sitter.groups[..., BACKGROUND].copy())
     tones = _rein_in(ground, brushwork.roughen(under, laid, sitter), stray, stray_hue)
+    strength *= 1 + 0.9 * sitting.drawn
     tones += times(laid, strength * brushwork.as_bold(laid, sitter, marks, work))
     tones += times(aim - under, own_lines)
     draw_features(tones, sitter, work)
@@ -159,7 +160,8 @@ def _outline(tones: np.ndarray, sitting: Sitting) -> np.ndarray:
     drawn, where = brushwork.dark_lines(work.tones), sitter.mask(regions.GLASSES, softness=2) * 0.45
     for ours, theirs in ((sitter.features, work.features), (_borders(sitter), _borders(work))):
         firmness = np.clip(1.8 * weighted_mean(drawn, theirs + 1e-3), 0.15, 0.5)
-        where = np.maximum(where, float(firmness) * np.maximum(ours, 0.2))
+        firmness = max(firmness, 0.65 * sitting.drawn)
+        where = np.maximum(where, float(firmness) * np.maximum(ours, 0.2 + 0.5 * sitting.drawn))
     lines = brushwork.dark_lines(sitting.aim) * (1 - brushwork.dark_lines(tones)) * where
     return times(tones, 1 - lines, 1 - lines / 2, 1 - lines / 2)
 

@@ -50,9 +50,9 @@ class Licence:
 # Background, skin, hair, clothes; then the same where only one of the two images has a face.
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
-    Licence(0.17, 0.8, 0.3, 0.3),
-    Licence(0.1, 0.8, 0.9, 0.7),
-    Licence(0.2, 0.85, 0.75, 0.75),
+    Licence(0.24, 0.8, 0.22, 0.25),
+    Licence(0.13, 0.8, 0.8, 0.65),
+    Licence(0.3, 0.8, 0.6, 0.65),
 )
 UNMATCHED = (
     Licence(0.35, 0.75, 0.15, 0.6),
@@ -61,6 +61,7 @@ UNMATCHED = (
     Licence(0.15, 0.8, 0.55, 0.7),
 )
 KEPT = Licence(0, 1, 1, 1)
+DRAWN_PULL = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,12 +100,14 @@ class Sitting:
     Attributes:
         aim: the new tones of the `sitter`.
         tables: for the painter's `work`, as `_recolouring` gives them.
+        drawn: from 0 to 1, how far the work is a drawing in one ink.
     """
 
     sitter: Portrait
     work: Portrait
     aim: np.ndarray
     tables: np.ndarray
+    drawn: float
 
     @classmethod
     def of(
@@ -123,7 +126,7 @@ class Sitting:
             aim = _with_backdrop(_within_gamut(_recolour(aim, sitter, ours), work), sitter, work)
             _restore_features(aim, sitter, colourful)
             _light_faces(aim, sitter, work)
-        return cls(sitter, work, aim, theirs)
+        return cls(sitter, work, aim, theirs, 1 - colourful)
 
     def recolour(self, tones: np.ndarray) -> np.ndarray:
         """The work's tones, or a simpler version of them, in the new colours."""
@@ -169,7 +172,9 @@ def _recolouring(
             licence = replace(
                 licence, own_cast=max(licence.own_cast, 0.9 - 0.7 * vivid[0] / vivid[1])
             )
-        mean += modelled * licence.pull * (theirs.mean - mean)
+        # A drawing lets its paper show through the darks.
+        pull = licence.pull + DRAWN_PULL * (1 - colourful) * (1 - licence.pull)
+        mean += modelled * pull * (theirs.mean - mean)
         tables.append(_tables(own[group], theirs, lender, licence, mean, limits, colourful))
     return np.array(tables, np.float32).swapaxes(0, 1), colourful
 

@@ -80,9 +80,9 @@ def _proposals(detector: Detector, pixels: np.ndarray) -> list[Proposal]:
     return distinct(found)
 
 
-def sight(detector: Detector, image: TrainingImage) -> list[Sighting]:
+def sight(detector: Detector, image: TrainingImage, most: int = _MOST) -> list[Sighting]:
     """Whatever the finder takes for a face in `image`, however faintly."""
-    return _sightings(detector, image, _proposals(detector, image.pixels)[:_MOST])
+    return _sightings(detector, image, _proposals(detector, image.pixels)[:most])
 
 
 def survey(detector: Detector, image: TrainingImage) -> list[Sighting]:

@@ -5,6 +5,7 @@ that has no points; the verifier and the next round learn from those labels.
 """
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -51,8 +52,8 @@ SCHEDULES = {
     "fast-3": Schedule(45_000, 48, 8e-4, seed=3),
     "finder-4": Schedule(120_000, 12, 1.4e-3, frozen=1, seed=4),
     "fast-4": Schedule(200_000, 48, 1e-3, frozen=1, seed=4),
-    "finder-5": Schedule(100_000, 12, 1e-3, frozen=1, seed=5),
-    "fast-5": Schedule(200_000, 48, 1e-3, frozen=1, seed=5),
+    "finder-5": Schedule(130_000, 12, 1e-3, frozen=1, seed=5),
+    "fast-5": Schedule(160_000, 48, 1e-3, frozen=1, seed=5),
 }
 ROUNDS = 5
 # This round takes nothing from the earlier ones but their exported networks. Those label the art
@@ -139,9 +140,11 @@ class Recipe:
         library = self._labelled_by(0 if afresh else round_ - 1)
         people = _FIRST_PEOPLE if round_ < AFRESH - 1 else None
         sighted = examples.look_at(library, partial(_LOOKS[round_], detector), people=people)
-        features, is_face = self._examples(round_, detector, library, sighted)
+        lessons = self._examples(round_, detector, library, sighted)
         if not afresh:
-            self._train_verifier(round_, features, is_face, sighted)
+            judge = self._train_verifier(round_, lessons).judge
+            for one in (one for _, _, sightings in sighted for one in sightings):
+                one.odds = judge(torch.from_numpy(one.features)).item()
         for _, image, sightings in track(sighted, "Labelling", total=len(sighted)):
             labelling.relabel(image, sightings)
         templates = profile_templates(library.mesh)
@@ -156,16 +159,17 @@ class Recipe:
 
     def _examples(
         self, round_: int, detector: Detector, library: Library, sighted: examples.Sighted
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> Arrays:
         """The verifier's features of faces and non-faces, with those of the earlier rounds."""
         network, rng = detector.bundle.network("verifier"), np.random.default_rng(round_)
         found = examples.for_verifier(network, library, sighted, rng, late=round_ >= AFRESH)
-        path = str(self.trainer.folder / "examples-{}.npz")
         if round_ not in (1, AFRESH - 1):
-            earlier: Arrays = load_arrays(path.format(round_ - 1), _EXAMPLES, dict)
-            found = {name: np.concatenate([earlier[name], found[name]]) for name in found}
-        save_arrays(path.format(round_), _EXAMPLES, found)
-        return found["features"], found["is_face"]
+            found = _joined([self._saved_examples(round_ - 1), found])
+        save_arrays(self.trainer.folder / f"examples-{round_}.npz", _EXAMPLES, found)
+        return found
+
+    def _saved_examples(self, round_: int) -> Arrays:
+        return load_arrays(self.trainer.folder / f"examples-{round_}.npz", _EXAMPLES, dict)
 
     def _untrained_verifier(self) -> Path:
         path = self.trainer.folder / "features.onnx"
@@ -173,29 +177,34 @@ class Recipe:
             export(self._backbone(), path)
         return path
 
-    def _train_verifier(
-        self, round_: int, features: np.ndarray, is_face: np.ndarray, sighted: examples.Sighted
-    ) -> None:
-        """Train that round's verifier, and let it judge what was sighted."""
-        verifier = self._backbone()
-        verifying.fit_judge(verifier, features, is_face, self.trainer.seed)
+    def _train_verifier(self, round_: int, *lessons: Arrays) -> Verifier:
+        verifier, all_ = self._backbone(), _joined(lessons)
+        verifying.fit_judge(verifier, all_["features"], all_["is_face"], self.trainer.seed)
         save_network(verifier, self.trainer.folder / f"verifier-{round_}.safetensors")
-        for _, _, sightings in sighted:
-            for one in sightings:
-                one.odds = verifier.judge(torch.from_numpy(one.features)).item()
+        return verifier
 
     def verifier(self, round_: int) -> Path:
-        """That round's verifier, for detection."""
-        self.labels(round_)
-        return self.trainer.export(self.trainer.folder / f"verifier-{round_}.safetensors")
+        """That round's verifier, for detection. The last is also shown what tempts it most."""
+        path = self.trainer.folder / f"verifier-{round_}.safetensors"
+        if round_ < ROUNDS:
+            self.labels(round_)
+        elif not path.exists():
+            detector, rng = self._detector(CHECKED, self.verifier(CHECKED)), np.random.default_rng
+            self._train_verifier(
+                round_,
+                self._saved_examples(CHECKED),
+                examples.hard_mistakes(detector, self._labelled_by(CHECKED), rng(round_)),
+                examples.cartoon_animals(detector.bundle.network("verifier"), self.library, rng(0)),
+            )
+        return self.trainer.export(path)
 
     def calibrated(self) -> Bundle:
         """The last networks, with each check fitted to the images that were set aside."""
-        verifier = self.verifier(ROUNDS - 1)
+        verifier = self.verifier(ROUNDS)
         detector = self._detector(CHECKED, verifier)
         path = self.trainer.folder / "evidence.npz"
         if not path.exists():
-            look = partial(labelling.survey, detector)
+            look = partial(labelling.sight, detector)
             sighted = examples.look_at(self.library.with_own_labels(), look, aside=True)
             rows = [one.all_evidence() for one in examples.known(self.library, sighted, late=True)]
             save_arrays(path, _EVIDENCE, {key: [row[key] for row in rows] for key in rows[0]})
@@ -229,3 +238,7 @@ class Recipe:
 def _last_round(role: str, round_: int) -> int:
     """The last round, up to this one, in which the network is trained."""
     return max((one for one in range(round_ + 1) if f"{role}-{one}" in SCHEDULES), default=0)
+
+
+def _joined(parts: Sequence[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,12 +1,13 @@
 """Teaching the verifier what a face is, and weighing its word against the other networks'."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 from torch.nn import functional
 
 from limner.detection.networks import Network
@@ -17,8 +18,9 @@ from limner.training.data.texture import restyle, vary
 from limner.training.networks.architectures import Verifier
 
 _STEPS, _BATCH, _DROPOUT = 1500, 256, 0.35
-# Many of the images that checks are fitted on have no people, and most that users bring do.
-_FACE_WEIGHT = 1.6
+_PENALTY = 1.7
+# Where the verifier has a say, a false face counts as this many missed ones.
+_FALSE_COST = 1.5
 
 
 def varied_features(
@@ -71,10 +73,21 @@ def fit_check(check: Check, evidence: dict[str, np.ndarray], is_face: np.ndarray
     """`check`, with the weights and bias that best tell the faces among these proposals."""
     _require_both(is_face)
     rows = np.column_stack([evidence[name] for name in check.weights])
-    model = LogisticRegression(C=0.3, max_iter=1000)
-    model.fit(rows, is_face, sample_weight=np.where(is_face, _FACE_WEIGHT, 1))
-    weights = dict(zip(check.weights, model.coef_[0].round(3).tolist(), strict=True))
-    return replace(check, weights=weights, bias=round(float(model.intercept_[0]), 3))
+    signs = np.where(is_face, 1, -1)
+
+    def loss(values: np.ndarray) -> float:
+        weights, bias = values[:-1], values[-1]
+        return (
+            np.logaddexp(0, -signs * (rows @ weights + bias)).sum() + _PENALTY * weights @ weights
+        )
+
+    # The evidence overlaps, and a free fit may well reward vague points.
+    bounds = [(None, 0) if name.endswith("vagueness") else (0, None) for name in check.weights]
+    best = minimize(loss, np.zeros(len(bounds) + 1), bounds=[*bounds, (None, None)]).x
+    if "verifier" in check.weights:
+        best[-1] -= math.log(_FALSE_COST)
+    *weights, bias = best.round(3).tolist()
+    return replace(check, weights=dict(zip(check.weights, weights, strict=True)), bias=bias)
 
 
 def _require_both(is_face: np.ndarray) -> None:
