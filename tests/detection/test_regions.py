@@ -35,6 +35,14 @@ def test_every_face_of_a_group_at_any_size_and_any_way_up(astronaut):
     assert names_at(labels, *(face.points[NOSE_TIP] for face in faces)) == ["skin", "skin"]
 
 
+def test_a_black_margin_above_the_head_is_no_hat(astronaut):
+    boxed = astronaut[:300, 100:350].copy()
+    boxed[:40] = 0
+    labels = limner.parse(boxed)
+    assert not labels[:36].any()
+    assert names_at(labels, (120, 55)) == ["hair"]
+
+
 def test_without_a_face_all_is_background():
     assert not limner.parse(np.full((40, 50, 3), 128, np.uint8)).any()
 

@@ -41,7 +41,9 @@ def export(network: Module, path: Path, calibration: Sequence[np.ndarray] = ()) 
         model = _trace(network)
         onnx.save(model, work)
         if design.depth:
-            head = _head_nodes(model) if design.kind == "landmarks" else []
+            # The verifier's last layers are its only Gemm nodes, which the quantiser renames so.
+            judge = [f"{node.name}_MatMul" for node in model.graph.node if node.op_type == "Gemm"]
+            head = _head_nodes(model) if design.kind == "landmarks" else judge
             quantization.quantize_dynamic(work, work, ["MatMul"], nodes_to_exclude=head, **_WEIGHTS)
         elif calibration:
             quantization.quantize_static(
