@@ -94,8 +94,7 @@ class Resemblance:
         turns = np.cumsum(np.eye(groups)[truth], axis=0)[np.arange(len(truth)), truth]
         chosen = np.argsort(turns, kind="stable")[:MOST_CENTRES]
         centres = {kind: values[chosen] for kind, values in evidence.items()}
-        squared = _squared_distances(evidence, centres)
-        kernel = np.exp(-SHARPNESS * squared)
+        kernel, squared = _compare(evidence, centres)
         lower = np.linalg.cholesky(kernel[chosen] + 1e-4 * np.eye(len(chosen)))
         whitening = np.linalg.inv(lower).T
         design, targets = kernel @ whitening, np.eye(groups)[truth]
@@ -120,9 +119,8 @@ class Resemblance:
 
     def scores(self, evidence: Mapping[str, np.ndarray]) -> np.ndarray:
         """`(N, groups)`, for new works."""
-        squared = _squared_distances(evidence, self.centres)
-        outputs = np.exp(-SHARPNESS * squared) @ self.weights
-        return _scores(outputs, _gaps(squared, self.members), self.reach)
+        kernel, squared = _compare(evidence, self.centres)
+        return _scores(kernel @ self.weights, _gaps(squared, self.members), self.reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,15 +149,23 @@ class Attribution:
         )  # fmt: skip
 
 
-def _squared_distances(
+def _compare(
     evidence: Mapping[str, np.ndarray], centres: Mapping[str, np.ndarray]
-) -> np.ndarray:
-    squared = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `(N, M)` kernel, and the squared distances.
+
+    The kernel takes a texture's direction alone, or a painter's boldest works would be like none.
+    """
+    apart = squared = 0.0
     for kind, others in centres.items():
-        values = evidence[kind]
-        lengths = np.vecdot(values, values)[:, None] + np.vecdot(others, others)
-        squared += WEIGHTS[kind] * (lengths - 2 * values @ others.T)
-    return np.asarray(squared, float) / sum(WEIGHTS[kind] for kind in centres)
+        values, share = evidence[kind], WEIGHTS[kind] / sum(map(WEIGHTS.__getitem__, centres))
+        ours, theirs = np.vecdot(values, values)[:, None], np.vecdot(others, others)
+        products = (values @ others.T).astype(float)
+        distances = ours + theirs - 2 * products
+        angles = 2 - 2 * products / np.sqrt(ours * theirs + 1e-12)
+        squared += share * distances
+        apart += share * (angles if kind == "texture" else distances)
+    return np.exp(-SHARPNESS * apart), np.asarray(squared)
 
 
 def _gaps(squared: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ class Licence:
 # Background, skin, hair, clothes; then the same where only one of the two images has a face.
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
-    Licence(0.24, 0.8, 0.22, 0.25),
+    Licence(0.15, 0.8, 0.3, 0.3),
     Licence(0.13, 0.8, 0.8, 0.65),
     Licence(0.3, 0.8, 0.6, 0.65),
 )
@@ -172,8 +172,8 @@ def _recolouring(
             licence = replace(
                 licence, own_cast=max(licence.own_cast, 0.9 - 0.7 * vivid[0] / vivid[1])
             )
-        # A drawing lets its paper show through the darks.
-        pull = licence.pull + DRAWN_PULL * (1 - colourful) * (1 - licence.pull)
+        # A drawing lets its paper show through the darks, though not through a complexion.
+        pull = licence.pull + DRAWN_PULL * (1 - colourful) * (1 - licence.pull) * (group != SKIN)
         mean += modelled * pull * (theirs.mean - mean)
         tables.append(_tables(own[group], theirs, lender, licence, mean, limits, colourful))
     return np.array(tables, np.float32).swapaxes(0, 1), colourful

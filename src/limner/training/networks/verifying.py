@@ -20,7 +20,7 @@ from limner.training.networks.architectures import Verifier
 _STEPS, _BATCH, _DROPOUT = 1500, 256, 0.35
 _PENALTY = 1.7
 # Where the verifier has a say, a false face counts as this many missed ones.
-_FALSE_COST = 1.5
+_FALSE_COST = 2
 
 
 def varied_features(
