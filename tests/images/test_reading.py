@@ -239,13 +239,14 @@ def test_too_many_pixels_are_refused_from_the_header(picture, saved):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "JPEG2000", "lzma"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "JPEG2000", "WEBP", "lzma"])
 def test_pillows_own_limit_does_not_apply(format, picture, encoded, tiff, monkeypatch):
     data = tiff(picture, compression="lzma") if format == "lzma" else encoded(picture, format)
     monkeypatch.setattr("limner.images.reduction._BAND_PIXELS", 1000)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 4000)
     assert read_image(data).shape == picture.shape
     assert read_reduced(data, max_pixels=3000).step == 2
+    assert Image.MAX_IMAGE_PIXELS == 4000
 
 
 def test_pillows_global_state_is_left_alone(picture, encoded, tmp_path):

@@ -33,6 +33,8 @@ _HALF_CONFIDENCE = 0.08
 _LEAST_SPAN = 0.25
 # The confidence that is left to a point which the head has turned away.
 _TURNED_AWAY = 0.1
+# The least chance of a visible point: to measure from a covered one is the worse mistake.
+_IN_VIEW = 0.6
 
 
 class Landmarker(Protocol):
@@ -130,4 +132,4 @@ def _detected(
     """A face whose confidence is lowered for the points that are out of view."""
     in_view = uncovered * in_image(points, pixels.shape, rim)
     in_view = in_view * np.where(facing(points), 1, _TURNED_AWAY)
-    return Face(points, confidence * in_view, score, in_view > 0.5, "detected")
+    return Face(points, confidence * in_view, score, in_view > _IN_VIEW, "detected")

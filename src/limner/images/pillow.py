@@ -1,6 +1,9 @@
 """Decoding with Pillow, which reads every format but holds the whole image."""
 
 import importlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
@@ -12,8 +15,8 @@ from limner.images.stored import Decoded, Stored
 
 ORIENTATION_TAG = 0x0112
 
-# `Image.open` refuses museum scans unless a global limit is lifted, and `pillow_heif` joins it only
-# by a global registration. The user's program owns both, so the classes are called directly.
+# `pillow_heif` joins `Image.open` only by a global registration, which the user's program owns. So
+# the classes are called directly.
 _CLASSES = {
     "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
     "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
@@ -25,13 +28,27 @@ _CLASSES = {
     "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
     "HEIC": ("pillow_heif", "HeifImageFile"),
 }
+_LIMIT_LOCK = threading.Lock()
+
+
+@contextmanager
+def any_size() -> Iterator[None]:
+    """Lift Pillow's global limit while a header is read: it refuses museum scans."""
+    with _LIMIT_LOCK:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def open_with_pillow(file: IO[bytes], container: str) -> Image.Image:
     """Read the header of a file in this format."""
     module, name = _CLASSES[container]
+    image_class = getattr(importlib.import_module(module), name)
     file.seek(0)
-    return getattr(importlib.import_module(module), name)(file)
+    with any_size():
+        return image_class(file)
 
 
 def from_pillow(image: Image.Image) -> Stored:

@@ -11,7 +11,7 @@ from PIL import Image
 from PIL import TiffImagePlugin as Tiff
 
 from limner.images.opencv import decode_with_opencv
-from limner.images.pillow import ORIENTATION_TAG, open_with_pillow, samples_of
+from limner.images.pillow import ORIENTATION_TAG, any_size, open_with_pillow, samples_of
 from limner.images.reduction import shrink
 from limner.images.stored import Decoded, Span, Stored
 from limner.images.vips import decode_with_vips
@@ -90,7 +90,8 @@ def _open(file: IO[bytes], page: Page) -> Stored:
         return Stored(*upright, lambda step: _decode_with_opencv(file, page, step))
     if lab or tags.get(Tiff.COMPRESSION) in _PILLOW_COMPRESSIONS:
         image = open_with_pillow(file, "TIFF")
-        image.seek(index)
+        with any_size():
+            image.seek(index)
 
         def decode_with_pillow(step: int) -> Decoded:
             # Left to allocate the image, Pillow would apply its own limit on pixels.
