@@ -9,17 +9,20 @@ import numpy as np
 import limner
 from limner.collection.walk import find_images
 from limner.geometry.crop import Crop
+from limner.geometry.resizing import resize
+from limner.pose import Pose
+from limner.training.data.head_mesh import HeadMesh
+from limner.training.data.rendered_heads import render_head
 
 # Where to look, and the least turn of the head in degrees.
 SOURCES = (
     ("collections/Amedeo_Modigliani", 0),
-    ("collections/Sandro_Botticelli", 70),
+    ("collections/Sandro_Botticelli", 55),
     ("artworks/people/kitagawa-utamaro_courtesan-karakot.webp", 0),
     ("world/test/icons", 0),
-    ("world/test/coins", 70),
-    ("world/train/sculpture", 25),
+    ("collections/Albrecht_Durer", 25),
 )
-SIDE, MOST_WORKS = 280, 25
+SIDE, MOST_WORKS = 280, 30
 
 
 def portrait(source: Path, least_turn: float) -> np.ndarray:
@@ -37,9 +40,16 @@ def portrait(source: Path, least_turn: float) -> np.ndarray:
     return limner.draw(crop.cut(limner.read_image(image), SIDE), [moved])
 
 
+def coin(data: Path) -> np.ndarray:
+    """A coin that limner renders, since a photograph of a real one is its maker's."""
+    mesh, rng = HeadMesh.load(data / "head.npz"), np.random.default_rng(4)
+    pixels = resize(render_head(mesh, "coin", Pose(-88, 0, 0), rng).pixels, (SIDE, SIDE))
+    return limner.draw(pixels, limner.detect(pixels))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     data = parser.parse_args().data
-    strip = np.hstack([portrait(data / source, turn) for source, turn in SOURCES])
+    strip = np.hstack([*(portrait(data / source, turn) for source, turn in SOURCES), coin(data)])
     limner.write_image("docs/images/faces.jpg", strip, quality=88)

@@ -1,34 +1,58 @@
 """The shipped models against the evaluation data: the least that the model card promises."""
 
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 
 import limner
 
 
-@pytest.mark.parametrize(("model", "most"), [("accurate", 3.75), ("fast", 4.45)])
+@pytest.mark.parametrize(("model", "most"), [("accurate", 3.69), ("fast", 4.32)])
 def test_artistic_faces_from_true_boxes(data, model, most):
     summary = limner.evaluate(data / "artistic-faces", model=model).summary()
     assert summary["nme"] < most
-    assert summary["confidence_correlation"] < -0.6
+    assert summary["confidence_correlation"] < -0.72
 
 
-@pytest.mark.parametrize(("folder", "least"), [("artistic-faces", 90), ("caricatures", 68)])
+@pytest.mark.parametrize(("folder", "least"), [("artistic-faces", 97), ("caricatures", 80)])
 def test_art_is_found_and_marked_unaided(data, folder, least):
     assert limner.evaluate(data / folder, unaided=True).summary()["usable"] >= least
 
 
-@pytest.mark.parametrize(("folder", "most"), [("caricatures", 6.2), ("300w/indoor", 3.85)])
+@pytest.mark.parametrize(("folder", "most"), [("caricatures", 6.0), ("300w/indoor", 3.87)])
 def test_caricatures_and_hard_photos_from_true_boxes(data, folder, most):
     assert limner.evaluate(data / folder).nme < most
 
 
 def test_photos_unaided(data):
-    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 2.95
+    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 2.91
 
 
-@pytest.mark.parametrize(("model", "least", "most"), [("accurate", 85, 3.5), ("fast", 75, 5)])
+@pytest.mark.parametrize(("model", "least", "most"), [("accurate", 92.5, 2.4), ("fast", 79.5, 3.3)])
 def test_painted_heads_are_found_and_little_else(data, model, least, most):
     heads = limner.evaluate_finder(data / "painted-heads/test", model=model).summary()
     empty = limner.evaluate_finder(data / "styles/test", model=model, no_faces=True).summary()
     assert heads["heads_found"] >= least
     assert empty["false_per_100"] <= most
+
+
+@pytest.mark.parametrize(
+    ("measure", "ranges"),
+    [
+        ("coins", [(98, 100), (80, 90)]),
+        ("cartoons", [(54, 100)]),
+        ("icons", [(83, 100)]),
+        ("chinese", [(65, 100)]),
+        ("profiles", [(98, 100), (0, 3.25)]),
+        ("prints", [(98, 100)] * 3),
+        ("pose", [(0, 4.3)]),
+        ("eyes", [(0, 0.105)]),
+    ],
+)
+def test_the_range_of_art(data, tmp_path, monkeypatch, measure, ranges):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    benchmark = import_module("art_range")
+    rows = benchmark.MEASURES[measure](benchmark.Faces(data, "accurate", 0.5, tmp_path))
+    for (title, figure), (least, most) in zip(rows, ranges, strict=True):
+        assert least <= float(figure.rstrip("%")) <= most, title

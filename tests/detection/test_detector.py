@@ -135,9 +135,16 @@ def test_a_lower_threshold_adds_faces_and_takes_none_away(data, model):
     assert counts[0] < counts[1] < counts[2]
 
 
-def test_a_lower_threshold_finds_utamaros_courtesan(data):
+@both_models
+def test_a_forehead_is_no_second_face(data, model):
+    for number in (4711, 4713, 4720, 4763, 4775, 4778, 4784, 4819):
+        (face,) = limner.detect(data / f"parsing/test/{number}.webp", model=model)
+        assert abs(face.tilt) < 20
+
+
+def test_utamaros_courtesan_is_found(data):
     path = data / "artworks/people/kitagawa-utamaro_courtesan-karakot.webp"
-    (face, *_) = limner.detect(path, min_score=0.1)
+    (face, *_) = limner.detect(path)
     np.testing.assert_allclose(face.box, (165, 141, 246, 231), atol=10)
     assert face.visible.mean() > 0.7
 

@@ -47,7 +47,9 @@ def test_without_a_face_all_is_background():
     assert not limner.parse(np.full((40, 50, 3), 128, np.uint8)).any()
 
 
-@pytest.mark.parametrize(("name", "least"), [("background", 0.8), ("skin", 0.86), ("hair", 0.78)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("background", 0.89), ("skin", 0.9), ("hair", 0.855), ("clothes", 0.61)]
+)
 def test_overlap_with_peoples_masks(parsed, name, least):
     found, true = parsed == limner.REGIONS.index(name)
     assert (found & true).sum() / (found | true).sum() > least
@@ -55,5 +57,5 @@ def test_overlap_with_peoples_masks(parsed, name, least):
 
 @pytest.fixture(scope="module")
 def parsed(data):
-    photos = sorted((data / "parsing/test").glob("*.webp"))[:25]
+    photos = sorted((data / "parsing/test").glob("*.webp"))
     return np.array([(limner.parse(photo), read_mask(photo)) for photo in photos]).swapaxes(0, 1)

@@ -1,5 +1,6 @@
 """Searching an image at several scales, and looking closer only where that may pay."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -101,4 +102,19 @@ def _is_expected(crop: Crop, known: list[Crop]) -> bool:
 
 
 def _is_new(crop: Crop, known: list[Crop]) -> bool:
-    return not any(same_face(crop, other) for other in known)
+    """Two faces share no eyes, though a forehead can pass for a chin that is upside down."""
+    return not any(
+        same_face(crop, other)
+        or (_is_opposed(crop, other) and same_face(_eyes(crop), _eyes(other)))
+        for other in known
+    )
+
+
+def _is_opposed(first: Crop, second: Crop) -> bool:
+    return math.cos(first.tilt - second.tilt) < 0
+
+
+def _eyes(crop: Crop) -> Crop:
+    """The crop, moved up to where its face has its eyes."""
+    rise = 0.24 * crop.side
+    return Crop(crop.x + rise * math.sin(crop.tilt), crop.y - rise * math.cos(crop.tilt), crop.side)
