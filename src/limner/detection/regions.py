@@ -181,7 +181,8 @@ def _clear_margin(labels: np.ndarray, pixels: np.ndarray, points: np.ndarray) ->
     # A margin has a straight edge, and a plain backdrop has the head's.
     reach = np.ptp(points[:, 0]).astype(int)
     depths = np.count_nonzero(band[:, max(x - reach, 0) : x + reach + 1], axis=0)
-    if depths.min() > 3 and np.abs(depths - np.linspace(*depths[[0, -1]], len(depths))).max() < 8:
+    straight = np.linspace(depths[0], depths[-1], len(depths))
+    if depths.min() > 3 and np.abs(depths - straight).max() < 8:
         labels[:top][cv2.dilate(band, np.ones((7, 1))) > 0] = BACKGROUND
 
 
