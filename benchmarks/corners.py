@@ -178,7 +178,7 @@ def collection_in_commands(works, portrait, output):
         "average": ["average", works, "-o", output / "average.png", *fast],
         "similar": ["similar", portrait, "--in", works, "--no-texture", *fast],
         "study": ["study", works, "-o", output / "report.html", "--no-texture", *fast],
-        "repeats": ["repeats", works, *fast],
+        "repeats": ["repeats", works, "-o", output / "pairs.csv", *fast],
         "sheet": ["sheet", works, "--sort", "elongation", "-o", output / "sheet.jpg", *fast],
         "compare": ["compare", works, "--groups", GROUP, *fast],
     }
