@@ -54,7 +54,7 @@ PAINTERS = {
     "modigliani": Lenders("Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24]),
     "raphael": Lenders("Raphael", [31], [31, 49], [31], [49]),
     "rembrandt": Lenders("Rembrandt", [5, 76], [74, 230], [230, 76], [74]),
-    "renoir": Lenders("Pierre-Auguste_Renoir", [42, 196], [251, 42, 86], [42, 251], [178, 86]),
+    "renoir": Lenders("Pierre-Auguste_Renoir", [42, 196], [196, 178, 115], [178, 115], [178, 115]),
     "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125]),
 }
 SHAPE, FACE = (640, 576), Crop(288, 272, 192)
