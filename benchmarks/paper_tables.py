@@ -77,7 +77,8 @@ def normalisers(bench):
     rows = [["The Face of Art, published", 4.52, None, 6.47, 2.01, None, None, None]]
     for model in SHIPPED:
         scores = bench.evaluate("art", model, None).summary()
-        ocular, *others = list(scores["nme_by"].values())[:3]
+        by = ("inter-ocular", "inter-pupil", "box-diagonal")
+        ocular, *others = (scores["nme_by"][name] for name in by)
         interval = "{:.2f} to {:.2f}".format(*scores["nme_interval"])
         rest = f"{scores['auc']:.3f}", scores["failure_rate"], scores["confidence_correlation"]
         rows.append([f"limner {model}", ocular, interval, *others, *rest])

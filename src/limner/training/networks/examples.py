@@ -89,7 +89,7 @@ def for_verifier(
 
 
 def hard_mistakes(detector: Detector, library: Library, rng: np.random.Generator) -> Arrays:
-    """As `for_verifier`, from what it likes best in works without people: mostly animals."""
+    """As `for_verifier`, from what it likes best in works without people."""
     rest = without_set_aside(library)
     works = [*rest[sets.STYLES], *rest[sets.FLOWERS]]
     seen = (

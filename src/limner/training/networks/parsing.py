@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -42,8 +41,13 @@ def train_parser(library: Library, trainer: Trainer, designs: Mapping[str, Desig
     def mix(images: Library, design: Design, taught: float = 1.0) -> Samples:
         return mixes.region_samples(images, design.size, design.margin, taught=taught)
 
-    def train(name: str, design: Design, samples: Callable[[], Samples], **start: Any) -> Path:
-        return trainer.train(name, design, SCHEDULES[name], samples, **start)
+    def train(
+        name: str,
+        design: Design,
+        samples: Callable[[], Samples],
+        start: Callable[[], Path] | None = None,
+    ) -> Path:
+        return trainer.train(name, design, SCHEDULES[name], samples, start)
 
     @cache
     def parsed() -> Library:

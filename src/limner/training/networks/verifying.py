@@ -18,6 +18,7 @@ from limner.training.data.texture import restyle, vary
 from limner.training.networks.architectures import Verifier
 
 _STEPS, _BATCH, _DROPOUT = 1500, 256, 0.35
+# On the squares of a check's weights.
 _PENALTY = 1.7
 # Where the verifier has a say, a false face counts as this many missed ones.
 _FALSE_COST = 2
