@@ -6,7 +6,7 @@ turned first, then nodded, then tilted, so turning the picture changes the tilt 
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ HEAD_KIND = "68-point head, version 1"
 # How far a point may lie from the fitted head's, in centimetres.
 _NOISE = 0.3
 _ROUNDS = 2
+# A head hides points from a turn of 56 degrees; a guess without a fit is off by less than the rest.
+_SURELY_FACING = math.radians(40)
 # The jaw's points slide along the cheek's outline as the head turns, so they hardly count.
 _RIGID = np.ones(N_POINTS)
 _RIGID[FEATURES["jaw"]], _RIGID[CHIN] = 1e-3, 1
@@ -113,41 +115,68 @@ class HeadFit:
 
 def fit_head(points: np.ndarray) -> HeadFit | None:
     """Fit the head to `(68, 2)` points, passing over NaN; None if too few are left to tell."""
-    known = np.isfinite(points).all(axis=1)
-    if np.count_nonzero(known) < 5:
+    finite = np.isfinite(points)
+    known = finite[:, 0] & finite[:, 1]
+    if (head := _weighted_head(known.tobytes())) is None:
         return None
-    model, weights = head_model(), _RIGID * known
-    share, root = weights / weights.sum(), np.sqrt(weights)[:, None]
     flat = np.where(known[:, None], points, 0).astype(float)
-    middle = share @ flat
-    flat = (flat - middle) * root
-    mean = (model.mean - share @ model.mean) * root
-    modes = (model.modes - (share @ model.modes)[:, None]) * root
-    amounts = np.zeros(len(modes))
-    try:
-        left, _, right = np.linalg.svd(np.linalg.solve(mean.T @ mean, mean.T @ flat).T, False)
-    except np.linalg.LinAlgError:
-        return None
+    middle = head.share @ flat
+    flat = (flat - middle) * head.root
+    left, _, right = np.linalg.svd((head.camera @ flat).T, False)
     rotation = _complete(left @ right)
-    seen = mean @ rotation[:2].T
+    seen = head.mean @ rotation[:2].T
     scale = float(np.vdot(seen, flat) / np.vdot(seen, seen))
     if not scale > 1e-6:
         return None
     # Gauss-Newton on a small rotation, the scale's logarithm and the modes, all at once.
-    prior = np.diag(np.concatenate([np.full(4, 1e-6), np.full(len(modes), _NOISE**2)]))
-    slopes = np.empty((len(prior), N_POINTS, 2))
+    amounts, slopes = np.zeros(len(head.modes)), np.empty((len(head.prior), N_POINTS, 2))
+    rows = slopes.reshape(len(slopes), -1)
     for _ in range(_ROUNDS):
-        posed = (mean + (amounts @ modes.reshape(len(modes), -1)).reshape(-1, 3)) @ rotation.T
-        slopes[:4], slopes[4:] = posed @ _MOTIONS, modes @ rotation[:2].T
-        rows = slopes.reshape(len(prior), -1)
-        pull = rows @ (flat / scale - posed[:, :2]).ravel()
+        posed = (head.mean + (amounts @ head.modes).reshape(-1, 3)) @ rotation.T
+        np.matmul(posed, _MOTIONS, out=slopes[:4])
+        np.dot(head.modes.reshape(-1, 3), rotation[:2].T.copy(), out=slopes[4:].reshape(-1, 2))
+        pull = rows @ (flat / scale - slopes[3]).ravel()
         pull[4:] -= _NOISE**2 * amounts
-        step = np.linalg.solve(rows @ rows.T + prior, pull)
-        rotation = _small_rotation(*step[:3].tolist()) @ rotation
-        scale *= math.exp(min(max(step[3], -1), 1))
+        step = np.linalg.solve(rows @ rows.T + head.prior, pull)
+        *turns, zoom = step[:4].tolist()
+        rotation = _small_rotation(*turns) @ rotation
+        scale *= math.exp(min(max(zoom, -1), 1))
         amounts += step[4:]
-    shape = model.mean + np.tensordot(amounts, model.modes, 1)
-    return HeadFit(shape, rotation, scale, middle - scale * rotation[:2] @ (share @ shape))
+    model = head_model()
+    shape = model.mean + (amounts @ model.modes.reshape(len(amounts), -1)).reshape(-1, 3)
+    return HeadFit(shape, rotation, scale, middle - scale * rotation[:2] @ (head.share @ shape))
+
+
+class _WeightedHead(NamedTuple):
+    """What all the fits to one choice of points have in common.
+
+    Attributes:
+        share, root: each point's share of the weights, and the square root of its weight.
+        mean, modes: the head's, centred and times `root`; each mode is one row.
+        camera: its product with points that are treated alike is the image of the three axes.
+    """
+
+    share: np.ndarray
+    root: np.ndarray
+    mean: np.ndarray
+    modes: np.ndarray
+    camera: np.ndarray
+    prior: np.ndarray
+
+
+@lru_cache(maxsize=8)
+def _weighted_head(known: bytes) -> _WeightedHead | None:
+    """For the bytes of a `(68,)` bool array; None if those points cannot carry a head."""
+    model, weights = head_model(), _RIGID * np.frombuffer(known, bool)
+    if np.count_nonzero(weights) < 5:
+        return None
+    share, root = weights / weights.sum(), np.sqrt(weights)[:, None]
+    mean = (model.mean - share @ model.mean) * root
+    modes = (model.modes - (share @ model.modes)[:, None]) * root
+    prior = np.diag(np.r_[[1e-6] * 4, [_NOISE**2] * len(modes)])
+    return _WeightedHead(
+        share, root, mean, modes.reshape(len(modes), -1), np.linalg.pinv(mean), prior
+    )
 
 
 def head_pose(points: np.ndarray) -> Pose:
@@ -159,8 +188,8 @@ def head_pose(points: np.ndarray) -> Pose:
 def facing(points: np.ndarray) -> np.ndarray:
     """`(68,)` bool: those of `(68, 2)` points that the head's pose does not turn away."""
     # Most heads are far from hiding anything, which one product shows without a fit.
-    across, down, deep = np.linalg.norm(_affine_camera() @ points, axis=1).tolist()
-    if deep < 0.55 * down and across > 0.8 * down:
+    across, _, away = _complete((_affine_camera() @ points).T)[2].tolist()
+    if abs(across) < math.tan(_SURELY_FACING) * away:
         return np.ones(N_POINTS, bool)
     return head_pose(points).facing()
 
@@ -186,5 +215,9 @@ def _complete(rows: np.ndarray) -> np.ndarray:
 
 def _small_rotation(x: float, y: float, z: float) -> np.ndarray:
     """Cayley's rotation about (x, y, z), by nearly that vector's length."""
-    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + (skew + skew @ skew / 2) / (1 + (x * x + y * y + z * z) / 4)
+    k = 1 / (2 + (x * x + y * y + z * z) / 2)
+    return np.array([
+        (1 - k * (y * y + z * z), k * (x * y - 2 * z), k * (x * z + 2 * y)),
+        (k * (x * y + 2 * z), 1 - k * (x * x + z * z), k * (y * z - 2 * x)),
+        (k * (x * z - 2 * y), k * (y * z + 2 * x), 1 - k * (x * x + y * y)),
+    ])  # fmt: skip

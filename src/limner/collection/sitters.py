@@ -16,7 +16,7 @@ from limner.collection.works import Catalogue, Work, faces_of_work, read_catalog
 from limner.errors import NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
-from limner.formats.plain import DECIMALS
+from limner.formats.plain import rounded
 from limner.images import image_size
 from limner.notebook import Headlined
 from limner.parallel import available_cores, map_in_threads
@@ -167,7 +167,7 @@ def measurable(face: Face) -> Face:
     points = face.points.astype(float)
     if np.isnan(points).any():
         points = completed(points[None], face.visible[None])[0]
-    return replace(face, points=points.round(DECIMALS))
+    return replace(face, points=rounded(points))
 
 
 def read_collection(

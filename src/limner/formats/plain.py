@@ -18,16 +18,22 @@ _STORED_VERSION = 2
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
+def rounded(values: np.ndarray) -> np.ndarray:
+    """The values as a file gives them."""
+    return values.astype(float).round(DECIMALS) + 0.0  # adding 0 turns -0.0 into 0.0
+
+
 def listed(values: np.ndarray) -> list[Any]:
     """Rounded nested lists, with None for NaN."""
-    rounded = values.astype(float).round(DECIMALS) + 0.0  # adding 0 turns -0.0 into 0.0
-    missing = np.isnan(rounded)
-    return (np.where(missing, np.array(None), rounded) if missing.any() else rounded).tolist()
+    numbers = rounded(values)
+    if math.isnan(numbers.sum()):
+        numbers = np.where(np.isnan(numbers), np.array(None), numbers)
+    return numbers.tolist()
 
 
 def face_fields(face: Face) -> dict[str, Any]:
     """A face as in JSON Lines. What is derived comes from the rounded points, as on rereading."""
-    points = face.points.astype(float).round(DECIMALS).astype(np.float32)
+    points = rounded(face.points).astype(np.float32)
     turn, nod, tilt = (None if math.isnan(a) else round(a, 1) + 0.0 for a in head_pose(points))
     marks = face_marks(face)
     return {

@@ -16,7 +16,7 @@ from limner.face import Face
 from limner.files import StrPath, write_atomically
 from limner.formats.frames import as_shown, as_stored, ignored_orientation, lies_in, size_of
 from limner.formats.parsing import DECIMALS, checksum_of, make_face, parse_numbers, reading
-from limner.formats.plain import dumps, face_from, face_marks, stored_fields, stored_from
+from limner.formats.plain import dumps, face_from, face_marks, rounded, stored_fields, stored_from
 from limner.formats.record import Record, StoredRecord
 from limner.markup import N_POINTS
 
@@ -85,7 +85,7 @@ def _points(path: StrPath, origin: int) -> np.ndarray:
 
 def pts_text(face: Face, *, origin: int = 1) -> str:
     """The content of a `.pts` file. A missing point is `nan nan`."""
-    points = face.points.astype(float).round(DECIMALS) + origin
+    points = rounded(face.points) + origin
     rows = "".join(f"{x:.{DECIMALS}f} {y:.{DECIMALS}f}\n" for x, y in points.tolist())
     return f"version: 1\nn_points: {N_POINTS}\n{{\n{rows}}}\n"
 

@@ -17,7 +17,7 @@ from limner.collection.works import Catalogue
 from limner.detection.bundle import MODEL_NAMES
 from limner.errors import FormatError, UsageError
 from limner.face import Face
-from limner.formats.plain import DECIMALS
+from limner.formats.plain import rounded
 from limner.formats.sidecar import is_ljson
 from limner.images import View
 from limner.models import SAMPLES
@@ -160,7 +160,7 @@ class Gallery:
         except FormatError as error:
             found, fault = find(image, redetect=True), str(error)
         # As a study has them, so that the two share their close-ups.
-        faces = [replace(f, points=f.points.astype(float).round(DECIMALS)) for f in found.listed]
+        faces = [replace(f, points=rounded(f.points)) for f in found.listed]
         if in_background and isinstance(image, Scan) and not found.file:
             for face in faces:
                 image.close_up(face)
