@@ -26,9 +26,9 @@ def detect(cli):
 @pytest.fixture
 def no_processes(monkeypatch):
     """Workers run their jobs in this process, which saves starting one for each small run."""
-    from limner.runs.task import detector_for, run_job
+    from limner.runs.task import detector_for, run_jobs
 
     def run(self, jobs):
-        return [run_job(job, detector_for(self._settings), self._settings) for job in jobs]
+        return run_jobs(jobs, detector_for(self._settings), self._settings)
 
     monkeypatch.setattr(worker.Worker, "run", run)

@@ -19,16 +19,16 @@ COMMAND = [sys.executable, "-m", "limner", "detect", "scans", "--model", "fast",
 # A worker that dies on `poison.jpg` every time, and on `unlucky.jpg` the first time.
 FRAGILE = """
 import os, pathlib
-from limner.runs import serve
-run_job = serve.run_job
+from limner.runs import serve, task
+measure = task.measure
 def fragile(job, *rest):
     if "unlucky" in job.image and not os.path.exists("died"):
         pathlib.Path("died").touch()
         os.kill(os.getpid(), 9)
     if "poison" in job.image:
         os.kill(os.getpid(), 9)
-    return run_job(job, *rest)
-serve.run_job = fragile
+    return measure(job, *rest)
+task.measure = fragile
 serve.serve()
 """
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from limner.jobs import Job
 from limner.parallel import in_order
 from limner.runs.settings import Outcome, Settings
-from limner.runs.task import detector_for, run_job
+from limner.runs.task import detector_for, run_jobs
 from limner.runs.worker import Worker
 
 # How many batches each worker may run ahead of a slow image.
@@ -22,7 +22,7 @@ def run_locally(
     first = list(islice(batches, 2))
     if [len(batch) for batch in first] == [1]:
         # A lone image is done before a worker could start, and has no others to protect.
-        yield [run_job(first[0][0], detector_for(settings), settings)]
+        yield run_jobs(first[0], detector_for(settings), settings)
         return
     everyone = [Worker(settings) for _ in range(workers + connections)]
     idle = everyone.copy()

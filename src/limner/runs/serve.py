@@ -1,4 +1,4 @@
-"""A worker process. It reads settings, then batches of jobs, and answers a line for each job."""
+"""A worker process. It reads settings, then batches of jobs, and answers each with a line."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import Any
 from limner.errors import LimnerError, UsageError, load_failure
 from limner.jobs import Job
 from limner.runs.settings import Settings
-from limner.runs.task import detector_for, run_job
+from limner.runs.task import detector_for, run_jobs
 
 
 def serve() -> None:
@@ -30,8 +30,7 @@ def serve() -> None:
             jobs = [Job.from_json(fields) for fields in batch]
             for job in jobs[1:]:
                 _read_ahead(job)
-            for job in jobs:
-                answer(run_job(job, detector, settings))
+            answer(run_jobs(jobs, detector, settings))
     except (LimnerError, OSError, ImportError) as error:
         message = str(error) if isinstance(error, LimnerError) else load_failure(error)
         answer({"fatal": message, "usage": isinstance(error, UsageError)})

@@ -1,5 +1,6 @@
-"""The function that every engine runs: from a job to its lines and pictures."""
+"""The function that every engine runs: from jobs to their lines and pictures."""
 
+from collections.abc import Sequence
 from errno import EEXIST, EISDIR, ENOTDIR
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from limner.attempts import Failure, attempt
 from limner.collection.faces import load_detector
 from limner.errors import LimnerError, ModelError, WriteError
 from limner.formats.jsonl import to_line
+from limner.formats.record import Record
 from limner.jobs import Job
 from limner.runs.measure import failed_record, measure
 from limner.runs.settings import Outcome, Settings
@@ -26,10 +28,17 @@ def detector_for(settings: Settings) -> "Detector":
     return detector
 
 
-def run_job(job: Job, detector: "Detector", settings: Settings) -> Outcome:
+def run_jobs(jobs: Sequence[Job], detector: "Detector", settings: Settings) -> list[Outcome]:
     """Raises only for what would spoil every job: a bad model, or a disk that takes no more."""
-    result = attempt(partial(_outcome, detector=detector, settings=settings), job)
-    return failed(job, result.reason(job.image)) if isinstance(result, Failure) else result
+    # Lines are made together, at half the cost: each image drives their code out of the caches.
+    measured = [attempt(partial(_work, detector=detector, settings=settings), job) for job in jobs]
+    results = [
+        each if isinstance(each, Failure) else attempt(_with_lines, each) for each in measured
+    ]
+    return [
+        failed(job, result.reason(job.image)) if isinstance(result, Failure) else result
+        for job, result in zip(jobs, results, strict=True)
+    ]
 
 
 def failed(job: Job, reason: str) -> Outcome:
@@ -37,13 +46,19 @@ def failed(job: Job, reason: str) -> Outcome:
     return Outcome(to_line(failed_record(job, message)) + "\n", problems=[message])
 
 
-def _outcome(job: Job, detector: "Detector", settings: Settings) -> Outcome:
-    lines, faces, served = [], 0, ""
+def _with_lines(work: tuple[list[Record], Outcome]) -> Outcome:
+    records, outcome = work
+    lines = "".join(to_line(record) + "\n" for record in records)
+    return outcome._replace(lines=lines, faces=sum(len(record.faces) for record in records))
+
+
+def _work(job: Job, detector: "Detector", settings: Settings) -> tuple[list[Record], Outcome]:
+    """A job's records, and its outcome but for them."""
+    records, served = [], ""
     problems: list[str] = []
     pictures: list[str] = []
     for record, view in measure(job, detector, settings.max_faces, settings.policy):
-        lines.append(to_line(record) + "\n")
-        faces += len(record.faces)
+        records.append(record)
         if view is None:
             problems.append(str(record.error))
             continue
@@ -58,4 +73,4 @@ def _outcome(job: Job, detector: "Detector", settings: Settings) -> Outcome:
                 if isinstance(error, WriteError) and error.errno not in (EEXIST, ENOTDIR, EISDIR):
                     raise
                 problems.append(str(error))
-    return Outcome("".join(lines), faces, problems, pictures, served)
+    return records, Outcome("", 0, problems, pictures, served)

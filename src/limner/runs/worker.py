@@ -32,8 +32,8 @@ _STARTS = 3
 class Worker:
     """Runs jobs in a process of its own, which is started on first use and after every crash.
 
-    A job during which the process dies is tried once more, since the cause may lie elsewhere. If
-    the process dies again, the job is recorded as failed.
+    If the process dies, the jobs are tried one at a time. The cause may lie elsewhere, so only a
+    job during which it dies twice is recorded as failed.
     """
 
     def __init__(
@@ -51,22 +51,17 @@ class Worker:
         self._stopped = False
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        suspect = None
-        while len(outcomes) < len(jobs):
+        if not jobs:
+            return []
+        for _ in range(1 if len(jobs) > 1 else 2):
             if self._process is None:
                 self._start()
-            self._send(jobs[len(outcomes) :])
-            while len(outcomes) < len(jobs) and (answer := self._receive()):
-                outcomes.append(Outcome(*answer))
-            if len(outcomes) < len(jobs):
-                status = self._bury()
-                if suspect == len(outcomes):
-                    reason = f"crashed its worker twice (exit status {status})"
-                    outcomes.append(failed(jobs[len(outcomes)], reason))
-                else:
-                    suspect = len(outcomes)
-        return outcomes
+            if answers := self._ask(jobs):
+                return [Outcome(*answer) for answer in answers]
+            status = self._bury()
+        if len(jobs) > 1:
+            return [self.run([job])[0] for job in jobs]
+        return [failed(jobs[0], f"crashed its worker twice (exit status {status})")]
 
     def stop(self) -> None:
         """End the process for good. Another thread may be inside `run`."""
@@ -89,22 +84,18 @@ class Worker:
                     env=self._environment,
                     **_out_of_reach(),
                 )
-            self._send(self._settings)
-            if self._receive():
+            if self._ask(self._settings):
                 return
             status = self._bury()
         raise LimnerError(f"a worker process could not start (exit status {status})")
 
-    def _send(self, message: Any) -> None:
-        assert self._process and self._process.stdin
+    def _ask(self, message: Any) -> Any:
+        """The answer, or None if the process has died."""
+        assert self._process and self._process.stdin and self._process.stdout
         # A death shows itself when the answer is read.
         with suppress(OSError):
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
             self._process.stdin.flush()
-
-    def _receive(self) -> Any:
-        """The next answer, or None if the process has died."""
-        assert self._process and self._process.stdout
         line = self._process.stdout.readline()
         answer = json.loads(line) if line.endswith(b"\n") else None
         if isinstance(answer, dict):
