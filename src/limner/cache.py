@@ -49,7 +49,7 @@ def content_digest(path: Path) -> str:
 def cached_bytes(kind: str, key: tuple[object, ...], compute: Callable[[], bytes]) -> bytes:
     """What `compute` returned when it was first called for this `kind` and `key`."""
     name = hashlib.sha256(repr(key).encode()).hexdigest()
-    path = cache_folder() / kind / name[:2] / name[2:40]
+    path = cache_folder() / f"{kind}/{name[:2]}/{name[2:40]}"
     with suppress(OSError):
         stored = path.read_bytes()
         checksum, value = stored[:_CHECKSUM_SIZE], stored[_CHECKSUM_SIZE:]

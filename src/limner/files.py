@@ -25,27 +25,28 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
     """
     target = Path(path)
     temporary = target.with_name(f".limner-{secrets.token_hex(6)}{target.suffix}")
-    with naming_write_errors(target, temporary, target.parent, *target.parent.parents):
+    with naming_write_errors(target, temporary):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
             temporary.replace(target)
-        finally:
+        except BaseException:
             with suppress(OSError):
                 temporary.unlink()
+            raise
 
 
 @contextmanager
 def naming_write_errors(path: StrPath, *stand_ins: Path) -> Iterator[None]:
     """Turn the system's error on writing `path` into a `WriteError`; a full disk's names no file.
 
-    An error that names some file other than `path` and its `stand_ins` is left as it is.
+    An error that names anything but `path`, its folders or its `stand_ins` is left as it is.
     """
     try:
         yield
     except OSError as error:
-        named = error.filename
-        if isinstance(named, str | Path) and Path(named) not in (Path(path), *stand_ins):
+        named, own = error.filename, (Path(path), *Path(path).parents, *stand_ins)
+        if isinstance(named, str | Path) and Path(named) not in own:
             raise
         reason = error.strerror or str(error)
         if isinstance(error, FileExistsError | NotADirectoryError):

@@ -9,8 +9,9 @@ from PIL import Image
 from limner import Record, write_records
 from limner.collection.scans import Scan
 from limner.collection.signed import signed
-from limner.collection.works import faces_of_work, read_catalogue
-from limner.errors import FormatError, ImageError, UsageError
+from limner.collection.sitters import read_collection
+from limner.collection.works import read_catalogue
+from limner.errors import FormatError, UsageError
 from limner.images import encode_image
 from limner.outputs import Outputs
 
@@ -176,10 +177,11 @@ def test_a_file_of_results_brings_its_failures_pages_and_metadata(tmp_path):
         Record(bad, error=f"{bad}: cut short"),
     ]
     write_records(records, tmp_path / "r.jsonl", "jsonl")
-    _, second, failed = read_catalogue(tmp_path / "r.jsonl").works
+    catalogue = read_catalogue(tmp_path / "r.jsonl")
+    _, second, _ = catalogue.works
     assert (second.page, second.fields["artist"]) == (1, "Goya")
-    with pytest.raises(ImageError, match="cut short"):
-        faces_of_work(failed, Scan(failed.path), redetect=False, model="fast", min_score=0.5)
+    failed = read_collection(catalogue).left_out[-1]
+    assert (failed.name, failed.reason, failed.failed) == ("bad.jpg", "cut short", True)
 
 
 def test_names_that_are_not_text_stay_apart_and_can_be_printed(tmp_path):

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from limner.formats.table import header_key, read_table
@@ -21,6 +22,7 @@ HEADERS = {
 NumberedRow = tuple[int, dict[str, str]]
 
 
+@lru_cache(maxsize=1024)
 def fold(text: str) -> str:
     """A form of a name in which case, underscores, spacing and how accents are coded are lost."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())

@@ -73,14 +73,18 @@ class Scan:
 
     def close_up(self, face: Face) -> CloseUp:
         """A small close-up, enough for thumbnails and for averages of a few hundred pixels."""
+        stored = self.keep_close_up(face)
+        points = np.frombuffer(stored[:_POINTS_BYTES], np.float32).reshape(N_POINTS, 2)
+        return CloseUp(read_image(stored[_POINTS_BYTES:]), points)
+
+    def keep_close_up(self, face: Face) -> bytes:
+        """See that the cache has a face's close-up, and give it as it is stored."""
 
         def encode() -> bytes:
             cut = cut_close_up(self.image.pixels, self.image.from_full(face))
             return cut.points.tobytes() + encode_image(cut.pixels, ".jpg", quality=95)
 
-        stored = cached_bytes("close-ups", (REVISION, self.digest, face.points.tobytes()), encode)
-        points = np.frombuffer(stored[:_POINTS_BYTES], np.float32).reshape(N_POINTS, 2)
-        return CloseUp(read_image(stored[_POINTS_BYTES:]), points)
+        return cached_bytes("close-ups", (REVISION, self.digest, face.points.tobytes()), encode)
 
     def texture(self) -> np.ndarray:
         """The texture embedding of the whole picture. Computing it needs torch."""

@@ -4,19 +4,21 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from limner.attempts import Failure, try_each
+from limner.collection.faces import ImageFaces, find_faces
 from limner.collection.scans import CloseUp, Scan
 from limner.collection.walk import Inputs
-from limner.collection.works import Catalogue, Work, faces_of_work, read_catalogue
-from limner.errors import NoFaceError, UsageError
+from limner.collection.works import Catalogue, Work, read_catalogue
+from limner.errors import ImageError, NoFaceError, UsageError
 from limner.face import Face
 from limner.files import StrPath
 from limner.formats.plain import rounded
+from limner.formats.sidecar import may_hold_sidecars
 from limner.images import image_size
 from limner.notebook import Headlined
 from limner.parallel import available_cores, map_in_threads
@@ -199,11 +201,19 @@ def read_collection(
     """
     catalogue = inputs if isinstance(inputs, Catalogue) else read_catalogue(inputs, metadata)
     catalogue = catalogue.where(_pairs(where))
-    labels = catalogue.labels(by)
+    labels, is_labelled = catalogue.labels(by), cache(may_hold_sidecars)
 
     def survey(work: Work) -> list[Sitter | LeftOut]:
         scan = Scan(work.path, page=work.page)
-        found = faces_of_work(work, scan, redetect=redetect, model=model, min_score=min_score)
+        if work.listed is None or redetect:
+            unlabelled = redetect or not is_labelled(work.path.parent)
+            found = find_faces(
+                scan, redetect=unlabelled, model=model, min_score=min_score, threads=1
+            )
+        elif work.listed.error is not None:
+            raise ImageError(work.listed.error)
+        else:
+            found = ImageFaces(work.listed.faces, work.path)
         from_file = found.file is not None
         if not found.faces:
             lack = "its landmark file says that it has no face" if from_file else "no face found"
@@ -222,7 +232,7 @@ def read_collection(
                 continue
             entries.append(Sitter(work, face, number, labels[work], scan.digest, from_file))
             if pictures:
-                scan.close_up(face)
+                scan.keep_close_up(face)
             if not all_faces:
                 break
         return entries

@@ -9,12 +9,10 @@ from pathlib import Path
 
 from limner.attempts import Failure, attempt
 from limner.collection.dates import parse_year
-from limner.collection.faces import ImageFaces, find_faces
 from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_metadata
-from limner.collection.scans import Scan
 from limner.collection.signed import is_signed
 from limner.collection.walk import Inputs, Walk
-from limner.errors import FormatError, ImageError, UsageError
+from limner.errors import FormatError, UsageError
 from limner.files import StrPath, absolute, printable
 from limner.formats.record import Record
 from limner.formats.registry import format_of, read_records
@@ -156,17 +154,6 @@ def read_catalogue(
         if work.fields.get("date") and work.year is None
     ]
     return replace(catalogue, mismatches=(*catalogue.mismatches, *undated))
-
-
-def faces_of_work(
-    work: Work, scan: Scan, *, redetect: bool, model: StrPath, min_score: float
-) -> ImageFaces:
-    """`find_faces`, unless a file of landmarks among the inputs lists the work."""
-    if work.listed is None or redetect:
-        return find_faces(scan, redetect=redetect, model=model, min_score=min_score, threads=1)
-    if work.listed.error is not None:
-        raise ImageError(work.listed.error)
-    return ImageFaces(work.listed.faces, work.path)
 
 
 def described_images(

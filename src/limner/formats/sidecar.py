@@ -115,6 +115,14 @@ def sidecar_paths(
     return []
 
 
+def may_hold_sidecars(folder: Path) -> bool:
+    """One listing, which spares each image of a folder that has none some forty look-ups."""
+    try:
+        return any(name.lower().endswith((".pts", ".ljson")) for name in os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return True
+
+
 def ljson_path(image: StrPath, *, page: int | None = None) -> Path:
     """Where to save corrections, so that `read_sidecar` finds them for this image and no other."""
     image = Path(image)

@@ -152,12 +152,11 @@ def _unguarded(cell: str) -> str:
 def write_rows(file: TextIO, header: Sequence[str], rows: _Rows, separator: str = ",") -> None:
     """Write CSV. Give numbers as numbers: a string that looks like a formula gets an apostrophe."""
     writer = csv.writer(file, delimiter=separator)
-    writer.writerows(map(_guarded, row) for row in chain([header], rows))
+    for row in chain([header], rows):
+        writer.writerow([_guarded(cell) if isinstance(cell, str) else cell for cell in row])
 
 
-def _guarded(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
+def _guarded(cell: str) -> str:
     return "'" * bool(_FORMULA.match(cell)) + printable(cell)
 
 

@@ -163,7 +163,7 @@ class Gallery:
         faces = [replace(f, points=rounded(f.points)) for f in found.listed]
         if in_background and isinstance(image, Scan) and not found.file:
             for face in faces:
-                image.close_up(face)
+                image.keep_close_up(face)
         labels = Labels(faces, revision, found.file.name if found.file else None, fault)
         self._record(item, labels, None, unless_after=change)
         return labels

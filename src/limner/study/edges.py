@@ -3,6 +3,8 @@
 They survive a change of colour, size or medium, and a light ground in place of a dark one.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -44,7 +46,7 @@ def laid(image: np.ndarray, matrix: np.ndarray, outside: float = 0) -> np.ndarra
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Over what both images show; 0 if that is too little to go by."""
-    a, b = first[..., :2] * second[..., 2:], second[..., :2] * first[..., 2:]
+    a, b = _within(first, second), _within(second, first)
     return float(np.vdot(a, b) / max(np.sqrt(np.vdot(a, a) * np.vdot(b, b)), SIZE / 2))
 
 
@@ -53,19 +55,31 @@ def alignment(fixed: np.ndarray, moving: np.ndarray) -> np.ndarray:
     matrix = np.eye(2, 3)
     for sigma, step in ((3, 4), (3, 4), (2, 4), (1.4, 2), (1, 2), (1, 2)):
         moved = laid(moving, matrix)
-        a, b = fixed[..., :2] * moved[..., 2:], moved[..., :2] * fixed[..., 2:]
-        mean, error = blur((a + b) / 2, sigma), blur(a - b, sigma)[::step, ::step].ravel()
-        slopes = [
-            cv2.Sobel(mean, -1, *order, scale=1 / 8)[::step, ::step] for order in ((1, 0), (0, 1))
-        ]
-        places = np.arange(0, SIZE, step, dtype=float)
-        factors = (places[:, None], places[:, None, None], np.ones(1))
-        rows = np.array([(slope * factor).ravel() for slope in slopes for factor in factors])
+        a, b = _within(fixed, moved), _within(moved, fixed)
+        mean, error = blur((a + b) / 2, sigma), _sampled(blur(a - b, sigma), step)
+        slopes = [_sampled(cv2.Sobel(mean, -1, x, 1 - x, scale=1 / 8), step) for x in (1, 0)]
+        rows = (np.array(slopes, float)[:, None] * _places(step)).reshape(6, -1)
+        change = np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(6), rows @ error)
         # Edges that differ make the steps too short.
-        matrix += 1.5 * np.linalg.solve(rows @ rows.T + 1e-3 * np.eye(6), rows @ error).reshape(
-            2, 3
-        )
+        matrix += 1.5 * change.reshape(2, 3)
     return matrix
+
+
+def _within(face: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A face's directions, where the other lies in its image. Broadcasting is much slower."""
+    return cv2.merge([face[..., 0] * other[..., 2], face[..., 1] * other[..., 2]])
+
+
+def _sampled(directions: np.ndarray, step: int) -> np.ndarray:
+    """Every `step`th row and column, flat. Each pair is copied as one number, which is quicker."""
+    return directions.view(np.complex64)[::step, ::step].ravel().view(np.float32)
+
+
+@cache
+def _places(step: int) -> np.ndarray:
+    """`(3, N)`: x, y and 1 for each of the values that are `_sampled`."""
+    y, x, _ = np.mgrid[:SIZE:step, :SIZE:step, :2].reshape(3, -1)
+    return np.array([x, y, np.ones(len(x))])
 
 
 def directions(pixels: np.ndarray, sigma: float, inside: np.ndarray | float = 1) -> np.ndarray:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from limner.cache import cached_array
+from limner.cache import cached_array, cached_bytes
 from limner.collection.scans import REVISION, CloseUp
 from limner.collection.sitters import Sitter
 from limner.parallel import map_in_threads
@@ -125,16 +126,26 @@ def repeats_of(close_up: CloseUp, edges: np.ndarray, glances: np.ndarray) -> lis
     """The indices of the faces that repeat this one, given their `all_edges`."""
     own = edges_of(close_up)
     candidates = _candidates(glances_of(own[None]), glances)
-    return [b for _, b, mirrored, usual in candidates if _is_repeat(own, edges[b], mirrored, usual)]
+    return [
+        b
+        for _, b, mirrored, usual in candidates
+        if _is_repeat(own, edges[b].astype(np.float32), mirrored, usual)
+    ]
 
 
 def all_edges(sitters: Sequence[Sitter], threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """`edges_of` each face, in half precision, and their glances."""
     edges = np.empty((len(sitters), SIZE, SIZE, 3), np.float16)
-    found = map_in_threads(lambda sitter: edges_of(sitter.close_up()), sitters, threads)
+    found = map_in_threads(_cached_edges, sitters, threads)
     for index, row in enumerate(track(found, "Looking for repeats", total=len(sitters))):
         edges[index] = row
     return edges, glances_of(edges)
+
+
+def _cached_edges(sitter: Sitter) -> np.ndarray:
+    key = (_METHOD[:2], sitter.digest, sitter.face.points.tobytes())
+    stored = cached_bytes("edges", key, lambda: edges_of(sitter.close_up()).astype("<f2").tobytes())
+    return np.frombuffer(stored, "<f2").reshape(SIZE, SIZE, 3)
 
 
 def _standing(sitter: Sitter) -> tuple[bool, float]:
@@ -154,12 +165,14 @@ def _links(sitters: Sequence[Sitter], threads: int, *, every_pair: bool) -> np.n
 
     def search() -> np.ndarray:
         (edges, glances), joined = all_edges(sitters, threads), np.arange(len(sitters))
+        # Faces of one design meet again and again, and half precision is slow to widen.
+        wide = lru_cache(1024)(lambda index: edges[index].astype(np.float32))
         rows, tried = [], {(index, index) for index in range(len(sitters))}
         for a, b, mirrored, baseline in _candidates(glances, glances):
             if (pair := (min(a, b), max(a, b))) in tried or (joined[a] == joined[b]):
                 continue
             tried.add(pair)
-            if (likeness := _is_repeat(edges[a], edges[b], mirrored, baseline)) is not None:
+            if (likeness := _is_repeat(wide(a), wide(b), mirrored, baseline)) is not None:
                 rows.append((*pair, mirrored, likeness))
                 if not every_pair:
                     joined[joined == joined[b]] = joined[a]
@@ -201,7 +214,6 @@ def _is_repeat(
     first: np.ndarray, second: np.ndarray, mirrored: bool, baseline: float
 ) -> float | None:
     """The likeness of two faces' edges, if it makes them one design."""
-    first, second = first.astype(np.float32), second.astype(np.float32)
     second = edge.mirrored(second) if mirrored else second
     if (likeness := edge.correlation(first, second)) < SAME:
         laid = edge.laid(second, edge.alignment(first, second))
