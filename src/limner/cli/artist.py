@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from limner.cli import _shared as shared
+from limner.cli._collection import Inputs, Reading, reads_collection
 from limner.cli._results import plan, write_figure
+from limner.cli._shared import say
 from limner.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,34 +20,25 @@ Plain = Annotated[bool, Option("--plain", help="The paper's form: head pose and 
 
 
 @command.command()
+@reads_collection(by="artist")
 def fit(
-    inputs: shared.Inputs,
+    reading: Reading,
+    inputs: Inputs,
     output: Annotated[Path, Option("--output", "-o", help="The model's JSON file.")],
     name: Annotated[str | None, Option(help="By default, the folder's.")] = None,
     plain: Plain = False,
-    metadata: shared.Metadata = None,
-    where: shared.Where = None,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
-    force: shared.Force = False,
 ) -> None:
     """Learn how an artist bends the face."""
     from limner.study.artist import Artist
 
     if output.suffix.lower() != ".json":
         raise UsageError(f"{output}: a model's file ends in .json")
-    outputs = plan(force=force, file=output)
-    collection = shared.read(
-        inputs, outputs=outputs, metadata=metadata, where=where, all_faces=all_faces,
-        keep_all=plain, redetect=redetect, model=model, min_score=min_score, pictures=not plain,
-    )  # fmt: skip
+    outputs = plan(force=reading.force, file=output)
+    collection = reading.read(inputs, outputs, keep_all=plain, pictures=not plain)
     artist = Artist.fit(collection, name=name, plain=plain)
     outputs.write(output, artist.to_json())
     _describe(artist)
-    shared.say(f"Wrote {output}")
-    shared.finish(collection)
+    say(f"Wrote {output}")
 
 
 @command.command("list")
@@ -62,7 +54,9 @@ def list_built_in() -> None:
 
 
 @command.command()
+@reads_collection()
 def plot(
+    reading: Reading,
     artists: Annotated[list[Path], Argument(help="Built-in names, model files or folders.")],
     output: Annotated[Path, Option("--output", "-o", help="A .png, .svg or .pdf file.")],
     points: Annotated[int, Option(help="68, or 5: eyes, nose and the mouth's corners.")] = 68,
@@ -70,14 +64,6 @@ def plot(
         list[str] | None, Option(help="Plot this, such as nose_length, against the works' dates.")
     ] = None,
     plain: Plain = False,
-    metadata: shared.Metadata = None,
-    by: shared.By = "artist",
-    where: shared.Where = None,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
-    force: shared.Force = False,
 ) -> None:
     """Plot artists side by side over the natural face, or a measure over time."""
     from limner.drawing.spreads import spread_figure
@@ -86,32 +72,27 @@ def plot(
     from limner.study.statistics import LEVEL
     from limner.study.trends import Timeline
 
-    outputs = plan(force=force, figure=output)
+    outputs = plan(force=reading.force, figure=output)
     folders = [path for path in artists if path.exists() and path.suffix.lower() != ".json"]
     if measure and folders != artists:
         raise UsageError("--measure needs folders of dated works: a model holds no dates")
     models = [Artist.load(source) for source in artists if source not in folders]
-    collections = [
-        shared.read(
-            folders, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
-            keep_all=plain, redetect=redetect, model=model, min_score=min_score, pictures=not plain,
-        )
-    ] if folders else []  # fmt: skip
+    if folders:
+        collection = reading.read(folders, outputs, keep_all=plain, pictures=not plain)
     if measure:
-        timeline = Timeline(Study(collections[0]), measure)
+        timeline = Timeline(Study(collection), measure)
         write_figure(outputs, output, timeline.figure())
         for trend in timeline.trends:
             typer.echo(f"{trend}; {'clear' if timeline.p_of(trend) < LEVEL else 'may be chance'}")
     else:
-        for collection in collections:
+        if folders:
             groups = collection.groups or {collection.catalogue.name: list(collection.sitters)}
             for name, sitters in groups.items():
                 models.append(artist_of(sitters, name, plain=plain, threads=collection.threads))
         write_figure(outputs, output, spread_figure(models, points=points))
         for artist in models:
             _describe(artist)
-    shared.say(f"Wrote {output}")
-    shared.finish(*collections)
+    say(f"Wrote {output}")
 
 
 def _describe(artist: "Artist") -> None:

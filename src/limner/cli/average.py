@@ -5,33 +5,26 @@ from typing import Annotated
 
 from typer import Option
 
-from limner.cli import _shared as shared
+from limner.cli._collection import Inputs, Reading, reads_collection
 from limner.cli._results import plan, write_picture
+from limner.cli._shared import say
 
 
+@reads_collection(by="artist")
 def command(
-    inputs: shared.Inputs,
+    reading: Reading,
+    inputs: Inputs,
     output: Annotated[Path, Option("--output", "-o", help="The image to write.")],
     size: Annotated[int, Option(min=16, max=4096, help="Its side in pixels.")] = 512,
     mirror: Annotated[bool, Option(help="Mirror faces so that all look one way.")] = True,
     refine: Annotated[bool, Option(help="Lay the features on each other by optical flow.")] = True,
-    metadata: shared.Metadata = None,
-    where: shared.Where = None,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
-    force: shared.Force = False,
 ) -> None:
     """Blend portraits into their average face."""
     from limner.study.averages import average_of, averaged
     from limner.study.repeats import distinct
 
-    outputs = plan(force=force, picture=output)
-    collection = shared.read(
-        inputs, outputs=outputs, metadata=metadata, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, min_score=min_score, pictures=True,
-    )  # fmt: skip
+    outputs = plan(force=reading.force, picture=output)
+    collection = reading.read(inputs, outputs)
     sitters = distinct(collection.sitters, collection.threads)[0]
     picture = average_of(sitters, size, one_side=mirror, refine=refine, threads=collection.threads)
     write_picture(outputs, output, picture)
@@ -41,5 +34,4 @@ def command(
         "other views": len(sitters) - count,
     }
     notes = "".join(f"; {kind} left out: {number}" for kind, number in unused.items() if number)
-    shared.say(f"Wrote {output}; faces averaged: {count}{notes}")
-    shared.finish(collection)
+    say(f"Wrote {output}; faces averaged: {count}{notes}")

@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from limner.cli import _shared as shared
+from limner.cli._collection import Reading, reads_collection
 from limner.cli._results import plan, write_figure
 from limner.errors import UsageError
 
 
+@reads_collection()
 def command(
+    reading: Reading,
     collection: Annotated[
         str, Argument(help="A folder with a sub-folder for each artist, or a metadata table.")
     ],
@@ -30,14 +32,6 @@ def command(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A figure: .png, .svg or .pdf.")
     ] = None,
-    metadata: shared.Metadata = None,
-    by: shared.By = "artist",
-    where: shared.Where = None,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
-    force: shared.Force = False,
 ) -> None:
     """Test how the faces of one group differ from another's, proportion by proportion."""
     from limner.api.findings import compare
@@ -47,14 +41,9 @@ def command(
     names = groups if second is None else [*groups, second]
     if len(names) > 2:
         raise UsageError('--groups takes one name or two; put a name like "El Greco" in quotes')
-    outputs = plan(force=force, figure=output)
-    found = shared.read(
-        Path(collection), outputs=outputs, metadata=metadata, by=by, where=where,
-        all_faces=all_faces, redetect=redetect, model=model, min_score=min_score, pictures=True,
-        most_listed=3,
-    )  # fmt: skip
+    outputs = plan(force=reading.force, figure=output)
+    found = reading.read(Path(collection), outputs, most_listed=3)
     comparison = compare(found, *names, adjust_for=adjust_for)
     typer.echo(json.dumps(comparison.summary()) if as_json else comparison)
     if output:
         write_figure(outputs, output, comparison.figure())
-    shared.finish(found)

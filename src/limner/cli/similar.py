@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from limner.cli import _shared as shared
+from limner.cli._collection import Reading, reads_collection
 from limner.cli._results import plan, write_figure, write_picture
 from limner.cli.study import Texture, Vgg, texture_choice
 
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _KINDS = {"geometry": "geometry alone", "both": "geometry and texture"}
 
 
+@reads_collection()
 def command(
+    reading: Reading,
     image: Annotated[Path, Argument(help="The portrait.")],
     collection: Annotated[
         list[Path], Option("--in", help="A folder with a sub-folder for each artist.")
@@ -32,34 +34,25 @@ def command(
         Path | None, Option(help="A figure of it among the first artist's works and outsiders.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
-    metadata: shared.Metadata = None,
-    by: shared.By = "artist",
-    where: shared.Where = None,
     texture: Texture = True,
     vgg: Vgg = False,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
-    force: shared.Force = False,
 ) -> None:
     """Say which artist of a collection a portrait is like, if any, and find the nearest works."""
     from limner.api.likeness import choose_face, similar
 
-    kind, outputs = texture_choice(texture, vgg), plan(force=force, picture=output, figure=figure)
+    kind = texture_choice(texture, vgg)
+    outputs = plan(force=reading.force, picture=output, figure=figure)
     outputs.protect([image])
-    chosen = choose_face(image, face, redetect=redetect, model=model, min_score=min_score)
-    found = shared.read(
-        collection, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, min_score=min_score, pictures=True, most_listed=3,
-    )  # fmt: skip
+    chosen = choose_face(
+        image, face, redetect=reading.redetect, model=reading.model, min_score=reading.min_score
+    )
+    found = reading.read(collection, outputs, most_listed=3)
     likeness = similar(image, found, face=chosen, count=count, texture=kind)
     typer.echo(json.dumps(likeness.summary()) if as_json else "\n".join(_lines(likeness, count)))
     if output:
         write_picture(outputs, output, likeness.sheet())
     if figure:
         write_figure(outputs, figure, likeness.figure())
-    shared.finish(found)
 
 
 def _lines(likeness: "Likeness", count: int) -> Iterator[str]:

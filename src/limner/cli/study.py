@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from limner.cli import _shared as shared
+from limner.cli._collection import Reading, reads_collection
+from limner.cli._shared import say
 from limner.errors import UsageError
 
 Texture = Annotated[bool, Option(help="Compare the paint too, and not the geometry alone.")]
@@ -21,42 +22,32 @@ def texture_choice(texture: bool, vgg: bool) -> bool | Literal["vgg"]:
     return "vgg" if vgg else texture
 
 
+@reads_collection()
 def command(
+    reading: Reading,
     collection: Annotated[
         list[Path],
         Argument(help="A folder with a sub-folder for each artist, or a metadata table."),
     ],
     output: Annotated[Path, Option("--output", "-o", help="The HTML page to write.")],
-    metadata: shared.Metadata = None,
-    by: shared.By = "artist",
-    where: shared.Where = None,
     texture: Texture = True,
     vgg: Vgg = False,
     figures: Annotated[
         Literal["png", "svg", "pdf"] | None, Option(help="Save each figure too.")
     ] = None,
-    all_faces: shared.AllFaces = False,
-    redetect: shared.Redetect = False,
-    model: shared.Model = "accurate",
-    min_score: shared.MinScore = 0.5,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the atlas and the shuffles.")] = 0,
-    force: shared.Force = False,
 ) -> None:
     """Write a report on how a collection's artists shape the face, and who is close to whom."""
     from limner.outputs import Outputs
     from limner.study.analysis import Study
     from limner.study.report import check_report_path, write_report
 
-    kind, outputs = texture_choice(texture, vgg), Outputs(force=force)
+    kind, outputs = texture_choice(texture, vgg), Outputs(force=reading.force)
     check_report_path(output, figures)
     outputs.check(output)
-    found = shared.read(
-        collection, outputs=outputs, metadata=metadata, by=by, where=where, all_faces=all_faces,
-        redetect=redetect, model=model, min_score=min_score, pictures=True, most_listed=5,
-    )  # fmt: skip
+    found = reading.read(collection, outputs, most_listed=5)
     study = Study(found, texture=kind, seed=seed)
-    folder = write_report(study, output, figures=figures, force=force)
+    folder = write_report(study, output, figures=figures, force=reading.force)
     if study.texture_note:
-        shared.say(study.texture_note)
-    shared.say(f"Wrote {output}, and its tables in {folder}; faces: {len(found.sitters)}")
-    shared.finish(found)
+        say(study.texture_note)
+    say(f"Wrote {output}, and its tables in {folder}; faces: {len(found.sitters)}")
