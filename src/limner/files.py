@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +15,20 @@ StrPath = str | os.PathLike[str]
 def absolute(path: StrPath) -> Path:
     """`path` from the root, without `..`; unlike `Path.resolve`, links keep their names."""
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def deepest_folder(folders: Iterable[Path]) -> Path | None:
+    """The deepest that holds all these absolute folders; None for none, or on several drives."""
+    try:
+        return Path(os.path.commonpath(list(set(folders))))
+    except ValueError:
+        return None
+
+
+def holds(path: Path, content: str | bytes) -> bool:
+    """Whether a file has just these bytes, or this text as UTF-8."""
+    data = content.encode() if isinstance(content, str) else content
+    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from PIL import Image
 
 import limner
 from limner.formats.ljson import read_ljson, write_ljson
+from limner.formats.registry import FORMATS
 from limner.formats.table import read_table
-from limner.studio.downloads import WRITABLE
 from limner.studio.labels import ORIGINALS
 
 
@@ -147,7 +147,7 @@ def test_the_rest_of_a_feature_follows_its_pins(studio):
 def test_every_format_can_be_downloaded_and_read_back(studio, tmp_path):
     work = studio.open("Long/0.jpg")
     path, face = f"works/{work['id']}/download", work["faces"][0]
-    for format in WRITABLE:
+    for format in FORMATS:
         faces = [face] if format == "pts" else [face, {**face, "checked": True}]
         answer = studio.api.post(path, params={"format": format}, json={"faces": faces})
         saved = tmp_path / answer.headers["Content-Disposition"].rpartition("'")[2]

@@ -1,28 +1,27 @@
 """Converting landmarks between formats."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from limner.errors import FormatError, UsageError
 from limner.files import StrPath
 from limner.formats import FormatName
-from limner.formats.folder import common_root, label_files
-from limner.formats.iiif import DEFAULT_BASE_URL
+from limner.formats.folder import common_root, label_files, write_folder
 from limner.formats.names import is_url
 from limner.formats.record import Record
 from limner.formats.registry import (
     Format,
-    LabelSource,
     choose_format,
     exported_files,
-    fill_folder,
     format_named_by,
     format_of,
     read_records,
     read_unfitted,
-    write_file,
 )
+from limner.formats.target import DEFAULT_BASE_URL, LabelTarget
 from limner.images import IMAGE_SUFFIXES
 from limner.outputs import Outputs
 from limner.progress import track
@@ -90,7 +89,7 @@ def convert(
     if metadata is not None:
         from limner.collection.works import described_images
 
-        named = read_unfitted(LabelSource(source, Path(images) if images else None, origin))
+        named = read_unfitted(source, origin=origin, images=images)
         rows, done.mismatches = described_images([*{r.image: None for r in named}], metadata)
 
     def records() -> Iterator[Record]:
@@ -102,28 +101,23 @@ def convert(
             done.images += 1
             done.faces += len(record.faces)
             done.failed += record.error is not None
-            done.absent += not (record.error or is_url(record.image) or _is_there(record.image))
+            is_local = not (record.error or is_url(record.image))
+            done.absent += is_local and not os.path.exists(record.image)  # noqa: PTH110
             yield record
         if not done.images:
             raise FormatError(f"{source} holds no landmarks")
 
-    if chosen.folder:
-        root = common_root(records())  # also finds any fault before a file is written
-        given = Path(images or source)
-        if root and given.is_dir() and root.is_relative_to(given.absolute()):
-            root = given
-        fill_folder(counted(), output, chosen.name, root, base_url, outputs, outputs.write)
-    else:
+    if chosen.write:
         with outputs.writing(output) as path:
-            write_file(counted(), path, chosen.name, address=str(output), base_url=base_url)
+            chosen.write(counted(), LabelTarget(path, base_url, str(output)))
+        return done
+    root = common_root(records())  # also finds any fault before a file is written
+    given = Path(images or source)
+    if root and given.is_dir() and root.is_relative_to(given.absolute()):
+        root = given
+    files_of = partial(chosen.files_of, base_url=base_url)
+    write_folder(counted(), output, files_of, root, chosen.name == "pts", outputs, outputs.write)
     return done
-
-
-def _is_there(image: str) -> bool:
-    try:
-        return Path(image).exists()
-    except (OSError, ValueError):
-        return False
 
 
 def _check(source: Path, output: Path, format: Format) -> None:

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Convert landmarks between JSON Lines, tables, pts, LJSON, COCO, dlib XML and IIIF."""
     from limner.api.convert import convert
-    from limner.formats.iiif import DEFAULT_BASE_URL
+    from limner.formats.target import DEFAULT_BASE_URL
 
     done = convert(
         source,

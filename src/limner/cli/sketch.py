@@ -57,12 +57,12 @@ def command(
 def _copy_landmarks(photo: Path, drawing: Path, outputs: Outputs) -> None:
     """The files are written anew, for they name their image and lie on its stored pixels."""
     from limner.formats.record import Record
-    from limner.formats.registry import record_files
+    from limner.formats.registry import FORMATS
     from limner.formats.sidecar import read_sidecar, sidecar_paths
     from limner.images import image_size
 
     if (faces := read_sidecar(photo)) is not None:
         record = Record(str(drawing), faces, *image_size(drawing))
-        kind = sidecar_paths(photo)[0].suffix[1:].lower()
-        for path, content in record_files(record, drawing.with_suffix(""), kind).items():
+        kind = FORMATS[sidecar_paths(photo)[0].suffix[1:].lower()]
+        for path, content in kind.files_of(record, drawing.with_suffix("")).items():
             outputs.write(path, content)

@@ -78,6 +78,12 @@ class Catalogue:
         """Every file that it was read from."""
         return [*(work.path for work in self.works + self.others), *self.sources]
 
+    @property
+    def columns(self) -> list[str]:
+        """What the works can be grouped by."""
+        names = [*{name: None for work in self.works for name in work.fields}]
+        return list(dict.fromkeys([*names, "decade", "century"])) if "date" in names else names
+
     def where(self, conditions: Iterable[tuple[str, str]]) -> "Catalogue":
         """Only the works that have, in each column named, one of the values named for it."""
         wanted = defaultdict(set)
@@ -97,9 +103,7 @@ class Catalogue:
     def labels(self, column: str) -> dict[Work, str]:
         """Each work's group by a column, or "". Spellings that differ only in case are one."""
         column = fold(column)
-        known = dict.fromkeys(name for work in self.works for name in work.fields)
-        known |= dict.fromkeys(["decade", "century"] if "date" in known else [])
-        if column not in known:
+        if column not in (known := self.columns):
             raise UsageError(f"there is no column {column!r}, only {', '.join(known)}")
         values = {work: " ".join(work.value(column).split()) for work in self.works}
         rarest_first = Counter(values.values()).most_common()[::-1]

@@ -12,7 +12,7 @@ from limner.files import StrPath, absolute
 from limner.formats.frames import as_shown, fitted, size_of
 from limner.formats.parsing import reading
 from limner.formats.record import Record
-from limner.formats.registry import LabelSource, read_unfitted
+from limner.formats.registry import read_unfitted
 from limner.images import IMAGE_SUFFIXES
 
 Predictions = StrPath | Iterable[Record] | Mapping[Any, FacesLike] | FacesLike | Iterable[FacesLike]
@@ -35,8 +35,8 @@ def join_predictions(
     if isinstance(predictions, str | os.PathLike):
         if not (path := Path(predictions)).exists():
             raise UsageError(f"{path}: no such file or folder")
-        source = LabelSource(path, root if path.is_dir() else None, origin)
-        return _by_name(read_unfitted(source), images, root, str(path))
+        records = read_unfitted(path, origin=origin, images=root if path.is_dir() else None)
+        return _by_name(records, images, root, str(path))
     if isinstance(predictions, Mapping):
         predictions = [Record(str(name), as_faces(faces)) for name, faces in predictions.items()]
     entries: list[Any] = list(predictions) if isinstance(predictions, Iterable) else [predictions]

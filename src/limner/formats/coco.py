@@ -7,17 +7,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
 from limner.face import Box, Face
 from limner.files import StrPath
+from limner.formats.frames import sized
+from limner.formats.locating import each_located
 from limner.formats.names import locate
 from limner.formats.numbering import Numbering
 from limner.formats.parsing import DECIMALS, make_face, reading
 from limner.formats.plain import dumps, face_fields, image_fields, record_from
 from limner.formats.record import Record
+from limner.formats.target import LabelTarget
 from limner.markup import EDGES, FEATURES, N_POINTS, indices
 
 _UNLABELLED, _HIDDEN, _VISIBLE = 0, 1, 2
@@ -59,7 +62,7 @@ def read_boxes(path: StrPath) -> dict[Path, list[LabelledBox]]:
         return boxes
 
 
-def read_coco(path: Path) -> Iterator[Record]:
+def read_coco(path: Path, folder: Path | None) -> Iterator[Record]:
     """The images and their faces. An image whose annotations all lack points is not labelled."""
     with reading(path):
         content = json.loads(path.read_bytes(), object_hook=_packed)
@@ -94,10 +97,10 @@ def read_coco(path: Path) -> Iterator[Record]:
     with reading(path):
         if content.get("annotations") and not any(record.faces for record in records):
             raise ValueError("it has boxes, but no keypoints")
-    return iter(records)
+    return each_located(records, path, folder, subfolders=_image_folders(path))
 
 
-def image_folders(path: Path) -> list[str]:
+def _image_folders(path: Path) -> list[str]:
     """Where COCO and CVAT keep the images of `annotations/person_keypoints_SUBSET.json`."""
     words = path.stem.split("_")
     subsets = ["_".join(words[start:]) for start in range(len(words))]
@@ -151,16 +154,16 @@ def _face(triples: np.ndarray, annotation: dict[str, Any]) -> Face:
     )
 
 
-def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
-    """Write the images that could be read. Annotations wait in `folder` for the images to end."""
-    file.write(f'{{"info":{{"description":"Faces with {N_POINTS} landmarks"}},"licenses":[],\n')
-    file.write(f'"categories":[{dumps(_CATEGORY)}],\n"images":[')
+def write_coco(records: Iterable[Record], to: LabelTarget) -> None:
+    """Write the images that could be read. Annotations wait on disk for the images to end."""
     faces = 0
-    with tempfile.TemporaryFile("w+", dir=folder) as waiting:
-        for number, record in enumerate((r for r in records if r.error is None), 1):
+    with to.open() as file, tempfile.TemporaryFile("w+", dir=to.path.parent) as waiting:
+        file.write(f'{{"info":{{"description":"Faces with {N_POINTS} landmarks"}},"licenses":[],\n')
+        file.write(f'"categories":[{dumps(_CATEGORY)}],\n"images":[')
+        for number, record in enumerate((sized(r) for r in records if r.error is None), 1):
             fields = image_fields(record)
             fields.pop("iiif", None)
-            image = {"id": number, "file_name": fields.pop("image"), **fields}
+            image = {"id": number, "file_name": to.name(fields.pop("image")), **fields}
             file.write("," * (number > 1) + "\n" + dumps(image))
             for face in record.faces:
                 faces += 1
@@ -169,7 +172,7 @@ def write_coco(records: Iterable[Record], file: TextIO, folder: Path) -> None:
         file.write('],\n"annotations":[')
         waiting.seek(0)
         shutil.copyfileobj(waiting, file)
-    file.write("]}\n")
+        file.write("]}\n")
 
 
 def _annotation(face: Face) -> dict[str, Any]:

@@ -11,12 +11,14 @@ import numpy as np
 
 from limner.face import STATUSES, Face
 from limner.files import printable
+from limner.formats.locating import each_located
 from limner.formats.numbering import WFLW_POINTS
 from limner.formats.parsing import make_face, parse_numbers, reading
 from limner.formats.plain import dumps, face_fields, image_fields, record_from
 from limner.formats.record import Record
 from limner.formats.sidecar import images_called
 from limner.formats.table import Row, header_key, read_table, write_table
+from limner.formats.target import LabelTarget
 from limner.markup import N_POINTS
 
 
@@ -52,7 +54,7 @@ _OTHER_NAMES = {
 _SUMS = frozenset({"total", "totals", "grandtotal", "sum", "average", "mean"})
 
 
-def read_csv(path: Path) -> Iterator[Record]:
+def read_csv(path: Path, images: Path | None) -> Iterator[Record]:
     """The images in order of their first rows. A row without points says "no face"."""
     found: dict[tuple[object, ...], tuple[Record, list[Face]]] = {}
     columns: dict[str, str] = {}
@@ -82,7 +84,8 @@ def read_csv(path: Path) -> Iterator[Record]:
             record = record_from({**cells, **sizes, "metadata": metadata}, own)
             _, faces = found.setdefault((record.image, record.page, record.canvas), (record, []))
             faces += record.faces
-    return (replace(record, faces=faces) for record, faces in found.values())
+    records = (replace(record, faces=faces) for record, faces in found.values())
+    return each_located(records, path, images)
 
 
 def _point_columns(row: Row) -> list[str]:
@@ -132,13 +135,15 @@ def _faces(numbers: np.ndarray, status: str | None) -> list[Face]:
     return [face]
 
 
-def write_csv(records: Iterable[Record], path: Path) -> None:
+def write_csv(records: Iterable[Record], to: LabelTarget) -> None:
     """Write a row for each face, and one for each image that has none."""
     described: dict[str, None] = {}
     # The rows wait until all the metadata's columns are known.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile("w+", dir=path.parent) as waiting:
+    to.path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile("w+", dir=to.path.parent) as waiting:
         for record in records:
+            if not Path(record.image).is_absolute():
+                record = replace(record, image=to.name(record.image))
             described |= dict.fromkeys(metadata := _metadata(record))
             waiting.writelines(dumps([metadata, row]) + "\n" for row in _rows(record))
         waiting.seek(0)
@@ -146,7 +151,7 @@ def write_csv(records: Iterable[Record], path: Path) -> None:
             [image, *map(metadata.get, described), *rest]
             for metadata, (image, *rest) in map(json.loads, waiting)
         )
-        write_table(path, [_COLUMNS[0], *described, *_COLUMNS[1:]], rows)
+        write_table(to.path, [_COLUMNS[0], *described, *_COLUMNS[1:]], rows)
 
 
 def to_columns(

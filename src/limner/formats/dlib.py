@@ -2,12 +2,13 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 from sys import intern
-from typing import Any, TextIO
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,30 +17,22 @@ from limner.errors import FormatError
 from limner.face import Face
 from limner.files import printable
 from limner.formats.frames import as_stored
+from limner.formats.locating import each_located
 from limner.formats.numbering import Numbering
 from limner.formats.parsing import make_face, read_text, reading
 from limner.formats.plain import face_fields, image_fields, record_from, stored_from
-from limner.formats.record import Record
+from limner.formats.record import Record, StoredRecord
+from limner.formats.target import LabelTarget
 
 # imglab keeps a file's name and comment. Our files without the comment are on the image as shown.
 _NAME, _COMMENT = "limner", "Version 2: points lie on the pixels as stored, before any EXIF turn"
 _PREFIX = "metadata_"
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|apos|quot|#\d+|#x[\da-fA-F]+);)")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        ">": "&gt;",
-        '"': "&quot;",
-        "\n": "&#10;",
-        "\r": "&#13;",
-        "\t": "&#9;",
-    }
-)
+_ESCAPES = str.maketrans({'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
 
 
-def read_dlib(path: Path) -> Iterator[Record]:
+def read_dlib(path: Path, folder: Path | None) -> Iterator[Record]:
     """The images and their faces. An image whose boxes all lack parts is not labelled."""
     with reading(path):
         # imglab declares Latin-1 whatever it writes, and escapes nothing.
@@ -72,7 +65,7 @@ def read_dlib(path: Path) -> Iterator[Record]:
             known = {**fields, "image": image, "metadata": row}
             record = record_from(known, faces) if is_shown else stored_from(known, image, faces)
             records.append(record)
-    return iter(records)
+    return each_located(records, path, folder)
 
 
 @contextmanager
@@ -107,27 +100,29 @@ def _face(box: dict[str, str], rows: np.ndarray) -> Face:
     )
 
 
-def write_dlib(records: Iterable[Record], file: TextIO, name: Callable[[str], str]) -> None:
-    """Write the images that could be read, each under its `name`."""
-    file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<dataset>\n<name>{_NAME}</name>\n')
-    file.write(f"<comment>{_COMMENT}</comment>\n<images>\n")
-    for record in (as_stored(each) for each in records if each.error is None):
-        fields = {**image_fields(record), "image": None, "metadata": None, "iiif": None}
-        fields["orientation"] = None if record.orientation == 1 else record.orientation
-        for column, cell in record.metadata.items():
-            fields[_PREFIX + re.sub(r"\W", "_", column, flags=re.ASCII)] = _NOT_IN_XML.sub(
-                " ", cell
-            )
-        attributes = _attributes({"file": printable(name(record.image)), **fields})
-        if _NOT_IN_XML.search(attributes):
-            raise FormatError(f"XML cannot hold the name {record.image!r}: rename the file")
-        file.write(f"  <image {attributes}>\n{''.join(map(_box, record.faces))}  </image>\n")
-    file.write("</images>\n</dataset>\n")
+def write_dlib(records: Iterable[Record], to: LabelTarget) -> None:
+    """Write the images that could be read."""
+    with to.open() as file:
+        file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<dataset>\n<name>{_NAME}</name>\n')
+        file.write(f"<comment>{_COMMENT}</comment>\n<images>\n")
+        file.writelines(_image(as_stored(r), to.name(r.image)) for r in records if r.error is None)
+        file.write("</images>\n</dataset>\n")
+
+
+def _image(record: StoredRecord, name: str) -> str:
+    fields = {**image_fields(record), "image": None, "metadata": None, "iiif": None}
+    fields["orientation"] = None if record.orientation == 1 else record.orientation
+    for column, cell in record.metadata.items():
+        fields[_PREFIX + re.sub(r"\W", "_", column, flags=re.ASCII)] = _NOT_IN_XML.sub(" ", cell)
+    attributes = _attributes({"file": printable(name), **fields})
+    if _NOT_IN_XML.search(attributes):
+        raise FormatError(f"XML cannot hold the name {record.image!r}: rename the file")
+    return f"  <image {attributes}>\n{''.join(map(_box, record.faces))}  </image>\n"
 
 
 def _attributes(fields: dict[str, Any]) -> str:
     given = ((name, str(value)) for name, value in fields.items() if value is not None)
-    return " ".join(f'{name}="{value.translate(_ESCAPES)}"' for name, value in given)
+    return " ".join(f'{name}="{escape(value, False).translate(_ESCAPES)}"' for name, value in given)
 
 
 def _box(face: Face) -> str:

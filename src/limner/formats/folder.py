@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from limner.errors import UsageError
-from limner.files import absolute
+from limner.files import StrPath, absolute, deepest_folder, holds
 from limner.formats.names import is_url, url_slug
 from limner.formats.plain import dumps
 from limner.formats.pts import notes_path
@@ -29,19 +29,14 @@ def label_files(folder: Path) -> Iterator[Path]:
 
 def common_root(records: Iterable[Record]) -> Path | None:
     """The deepest folder that holds all the records' local images."""
-    folders = {absolute(record.image).parent for record in records if not is_url(record.image)}
-    try:
-        return Path(os.path.commonpath(folders))
-    except ValueError:  # there are none, or they are on different drives
-        return None
+    return deepest_folder({absolute(r.image).parent for r in records if not is_url(r.image)})
 
 
 def write_folder(
     records: Iterable[Record],
     folder: Path,
     files_of: Callable[[Record, Path], Files],
-    *,
-    root: Path | None,
+    root: StrPath | None,
     numbered: bool,
     outputs: Outputs,
     write: Callable[[Path, str], None],
@@ -53,7 +48,7 @@ def write_folder(
         outputs: says what may be replaced.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    root = root and absolute(root)
+    root = None if root is None else absolute(root)
     taken: set[str] = set()
     for record in records:
         if record.error is not None:
@@ -71,7 +66,7 @@ def write_folder(
             old = pts_files(stem, source)
             stale = [p for p in old if p not in files and str(p).casefold() not in taken]
         taken.update(claims)
-        new = {path: text for path, text in files.items() if not _holds(path, text)}
+        new = {path: text for path, text in files.items() if not holds(path, text)}
         outputs.check(*(path for path in (*new, *stale) if path != notes_path(stem)))
         if numbered and (new or stale):
             stale.append(notes_path(stem))
@@ -89,7 +84,3 @@ def _names(record: Record, root: Path | None, pts_count: int) -> list[Path]:
         return [Path(f"{url_slug(record.image)}-{mark}")]
     _, whole = islice(mirrored_names(record.image, root), 2)
     return [whole.with_name(own_stem(absolute(record.image), pts_count)), whole]
-
-
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()

@@ -11,19 +11,20 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 from urllib.parse import quote
 
 from limner.face import Face
 from limner.files import printable
+from limner.formats.frames import sized
+from limner.formats.locating import each_located
 from limner.formats.names import is_url, relative_name
 from limner.formats.parsing import reading
 from limner.formats.plain import dumps, face_fields, face_from, image_fields, record_from
 from limner.formats.record import Record
+from limner.formats.target import LabelTarget
 from limner.markup import N_POINTS, OUTLINES
 
-# Every id must be an HTTP address. This is where `python -m http.server` shows a folder.
-DEFAULT_BASE_URL = "http://localhost:8000/"
 _CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 _VERSION = 1
 
@@ -36,29 +37,31 @@ def url_of(name: str, base_url: str) -> str:
     return f"{base_url.rstrip('/')}/{quote(way, errors='surrogateescape')}"
 
 
-def page_text(record: Record, base_url: str = DEFAULT_BASE_URL) -> str:
+def page_text(record: Record, base_url: str) -> str:
     """The content of an image's annotation page."""
-    return dumps({"@context": _CONTEXT, **_page(record, base_url)}) + "\n"
+    return dumps({"@context": _CONTEXT, **_page(sized(record), base_url)}) + "\n"
 
 
-def write_manifest(records: Iterable[Record], file: TextIO, name: str, base_url: str) -> None:
+def write_manifest(records: Iterable[Record], to: LabelTarget) -> None:
     """Write a manifest that a viewer opens as it is: each image, with its faces."""
-    head = {"@context": _CONTEXT, "id": url_of(name, base_url), "type": "Manifest"}
-    file.write(dumps(head)[:-1] + ',"items":[')
+    address = url_of(to.address or str(to.path), to.base_url)
     labels: dict[str | None, Any] = {}
-    for canvas, group in groupby(records, lambda record: _canvas_id(record, base_url)):
-        shown = list(group)
-        if any(record.error is None for record in shown):
-            file.write("," * bool(labels) + "\n" + dumps(_canvas(canvas, shown, base_url)))
-            labels[shown[0].manifest] = _described(shown[0], "manifest").get("label")
-    # The canvases of one museum's manifest keep its name.
-    label = next(iter(labels.values())) if len(labels) == 1 else None
-    ours = {"none": ["Faces found by limner"]}
-    tail = {"label": label, "summary": ours} if label else {"label": ours}
-    file.write(f"],{dumps(tail)[1:]}\n")
+    with to.open() as file:
+        head = {"@context": _CONTEXT, "id": address, "type": "Manifest"}
+        file.write(dumps(head)[:-1] + ',"items":[')
+        for canvas, group in groupby(map(sized, records), lambda r: _canvas_id(r, to.base_url)):
+            shown = list(group)
+            if any(record.error is None for record in shown):
+                file.write("," * bool(labels) + "\n" + dumps(_canvas(canvas, shown, to.base_url)))
+                labels[shown[0].manifest] = _described(shown[0], "manifest").get("label")
+        # The canvases of one museum's manifest keep its name.
+        label = next(iter(labels.values())) if len(labels) == 1 else None
+        ours = {"none": ["Faces found by limner"]}
+        tail = {"label": label, "summary": ours} if label else {"label": ours}
+        file.write(f"],{dumps(tail)[1:]}\n")
 
 
-def read_iiif(path: Path) -> Iterator[Record]:
+def read_iiif(path: Path, images: Path | None) -> Iterator[Record]:
     """The records in an annotation page or a manifest that limner wrote."""
     with reading(path):
         content = json.loads(path.read_bytes())
@@ -74,7 +77,7 @@ def read_iiif(path: Path) -> Iterator[Record]:
             record_from(p["limner"], [face_from(a["limner"]) for a in p["items"] if "limner" in a])
             for p in pages
         ]
-    return iter(records)
+    return each_located(records, path, images, as_typed=True)
 
 
 def _canvas_id(record: Record, base_url: str) -> str:

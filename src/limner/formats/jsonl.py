@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from limner.errors import FormatError
 from limner.formats.locating import located
@@ -12,6 +12,7 @@ from limner.formats.names import is_url, relative_name
 from limner.formats.parsing import reading
 from limner.formats.plain import dumps, face_fields, face_from, image_fields, record_from
 from limner.formats.record import Record
+from limner.formats.target import LabelTarget
 
 _NAME_STARTS = len('{"image":')
 
@@ -41,9 +42,9 @@ def rebased(lines: str, folder: Path) -> str:
     return "".join(map(with_base, lines.splitlines()))
 
 
-def from_line(line: str | bytes, place: str = "a line of results") -> Record:
-    """The inverse of `to_line`; a FormatError names `place`."""
-    with reading(place):
+def from_line(line: str | bytes) -> Record:
+    """The inverse of `to_line`."""
+    with reading("a line of results"):
         return _record(json.loads(line))
 
 
@@ -62,9 +63,10 @@ def read_jsonl(path: Path, images: Path | None) -> Iterator[Record]:
                 yield record
 
 
-def write_jsonl(records: Iterable[Record], file: TextIO, folder: Path) -> None:
-    """Write one line for each record, to a file in `folder`."""
-    file.writelines(rebased(to_line(record) + "\n", folder) for record in records)
+def write_jsonl(records: Iterable[Record], to: LabelTarget) -> None:
+    """Write one line for each record."""
+    with to.open() as file:
+        file.writelines(rebased(to_line(record) + "\n", to.path.parent) for record in records)
 
 
 def _record(fields: Any) -> Record:

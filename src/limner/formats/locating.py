@@ -1,13 +1,29 @@
 """Which file a label file means by an image's name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from limner.files import absolute
 from limner.formats.frames import same_picture, size_of
 from limner.formats.names import find, is_url, locate
+from limner.formats.parsing import reading
 from limner.formats.record import Record
+
+
+def each_located(
+    records: Iterable[Record],
+    labels: Path,
+    images: Path | None,
+    *,
+    subfolders: Sequence[str] = (),
+    as_typed: bool = False,
+) -> Iterator[Record]:
+    """`located` for all of a file's records; a fault is a FormatError."""
+    for record in records:
+        with reading(labels):
+            record = located(record, labels, images, subfolders=subfolders, as_typed=as_typed)
+        yield record
 
 
 def located(

@@ -13,7 +13,7 @@ from limner.collection.walk import folder_of, is_image
 from limner.errors import FormatError, UsageError
 from limner.files import StrPath, naming_write_errors
 from limner.formats.names import is_url
-from limner.formats.registry import FORMATS, LabelSource, format_named_by, read_unfitted
+from limner.formats.registry import FORMATS, format_named_by, read_unfitted
 from limner.outputs import Outputs
 from limner.runs import writers
 from limner.runs.journal import Journal
@@ -135,7 +135,7 @@ class Destination:
             yield from (str(self.path / name) for name in journal.all_files())
         elif self._holds_something():
             with suppress(FormatError):  # a torn last line
-                records = read_unfitted(LabelSource(self.path, None, 1), self.format)
+                records = read_unfitted(self.path, self.format)
                 yield from (record.image for record in records if record.error is None)
 
     def _holds_something(self) -> bool:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from limner.files import write_atomically
+from limner.files import holds, write_atomically
 from limner.formats.jsonl import from_line
 from limner.formats.record import Record
-from limner.formats.registry import record_files
+from limner.formats.registry import FORMATS
 from limner.formats.sidecar import own_stem, paged, pts_files
 from limner.jobs import Job
 from limner.runs.journal import Journal, digest, file_digest
@@ -41,7 +41,7 @@ class LandmarkFolder:
                     stem, files = self._files(job, record)
                     new |= files
                     old += self._other_points(record, stem)
-            changed = {path: text for path, text in new.items() if not _holds(path, text)}
+            changed = {path: text for path, text in new.items() if not holds(path, text)}
             stale = {path for path in old if path not in new}
             foreign = sorted(path for path in {*changed, *stale} if self._is_foreign(path))
             if foreign and not self.force:
@@ -75,7 +75,7 @@ class LandmarkFolder:
             names = [own_stem(image, len(record.faces) * (self.format == "pts")), image.name]
         owner = owner_of(job)
         for name in (*filter(is_usable, names), marked(stem.name[:40], owner)):
-            files = record_files(record, stem.with_name(name), self.format)
+            files = FORMATS[self.format].files_of(record, stem.with_name(name))
             claims = (f"/{path.relative_to(self.path)}" for path in files)
             if all(self.journal.claim_name(claim, owner) for claim in claims):
                 break
@@ -90,7 +90,3 @@ class LandmarkFolder:
 
     def _is_foreign(self, path: Path) -> bool:
         return path.exists() and not self.journal.wrote(file_digest(path))
-
-
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()

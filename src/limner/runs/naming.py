@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from limner.collection.walk import folder_of
-from limner.files import absolute
+from limner.files import absolute, deepest_folder
 from limner.formats.names import is_url, url_slug
 from limner.jobs import Job
 from limner.outputs import mirrored_names
@@ -21,15 +21,8 @@ _LIKE_A_PAGE = re.compile(r"\.page\d+$", re.IGNORECASE)
 
 def common_folder(inputs: Iterable[str]) -> Path | None:
     """The deepest folder that holds all the local images."""
-    root = None
-    for given in inputs:
-        if not is_url(given) and not is_document(given):
-            folder = absolute(folder_of(given))
-            try:
-                root = Path(os.path.commonpath([root or folder, folder]))
-            except ValueError:  # on different drives
-                return None
-    return root
+    local = (given for given in inputs if not is_url(given) and not is_document(given))
+    return deepest_folder(absolute(folder_of(given)) for given in local)
 
 
 def claim_name(job: Job, root: Path | None, journal: Journal) -> str:

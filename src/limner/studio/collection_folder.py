@@ -12,7 +12,7 @@ from limner.collection.metadata import TABLE_SUFFIXES
 from limner.collection.walk import find_images
 from limner.collection.works import Catalogue, Work, read_catalogue
 from limner.errors import UsageError
-from limner.files import StrPath, write_atomically
+from limner.files import StrPath, holds, write_atomically
 from limner.formats.sidecar import images_called, sidecar_paths
 from limner.images import IMAGE_SUFFIXES, container_of
 from limner.studio.errors import OutsideError
@@ -43,8 +43,7 @@ class CollectionFolder:
 
     def has(self, path: Path, content: bytes) -> bool:
         """Whether a file of the collection holds just these bytes."""
-        is_file = self.holds(path) and path.is_file()
-        return is_file and path.stat().st_size == len(content) and path.read_bytes() == content
+        return self.holds(path) and holds(path, content)
 
     def catalogue(self) -> Catalogue:
         """The works, with a line among the mismatches for each link that is left out."""

@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from limner.formats.record import Record
-from limner.formats.registry import FORMATS, check_format, record_files, write_file
+from limner.formats.registry import check_format
+from limner.formats.target import LabelTarget
 
-WRITABLE = [name for name, format in FORMATS.items() if format.write or format.files]
 # Their points follow the pixels as stored, so their writers look at the image's EXIF orientation.
 _NEED_THE_IMAGE = ("ljson", "pts", "dlib")
 
@@ -21,10 +21,10 @@ def files_of(record: Record, source: Path | bytes, format: str) -> dict[str, byt
                 Path(folder, image.name).write_bytes(source)
                 source = Path(folder, image.name)
             record = replace(record, image=str(source))
-        if kind.folder:
-            files = record_files(record, Path(image.stem), format).items()
+        if kind.write is None:
+            files = kind.files_of(record, Path(image.stem)).items()
             return {path.name: text.encode() for path, text in files if path.name[0] != "."}
         name = image.stem + next(iter(kind.suffixes), "-manifest.json")
         path = Path(folder, "download")
-        write_file([record], path, format, name=lambda _: image.name, address=name)
+        kind.write([record], LabelTarget(path, address=name, image=image.name))
         return {name: path.read_bytes()}

@@ -7,13 +7,12 @@ import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from limner.collection.works import Catalogue
 from limner.drawing.overlay import confidence_colours
 from limner.formats.plain import listed
+from limner.formats.registry import FORMATS
 from limner.markup import FEATURES, OUTLINES
 from limner.shape.proportions import PROPORTIONS
 from limner.studio.archives import data_set, zipped
-from limner.studio.downloads import WRITABLE
 from limner.studio.gallery import Gallery
 from limner.studio.guard import LARGEST_UPLOAD
 from limner.studio.items import id_of
@@ -38,7 +37,7 @@ def settings(studio: Studio) -> Response:
         "minScore": gallery.min_score,
         "measures": [{"name": n, "title": title_of(n), "unit": _unit(n)} for n in MEASURES],
         "painters": list(map(_painter, painter_names())),
-        "formats": WRITABLE,
+        "formats": list(FORMATS),
         "samples": [item.summary() for item in gallery.samples.values()],
         "features": {name: [part.start, part.stop] for name, part in FEATURES.items()},
         "outlines": OUTLINES,
@@ -57,7 +56,7 @@ def works(studio: Studio, edition: str = "", since: int = 0) -> Response:
     items = list(gallery.works.values())
     if edition == now["edition"]:
         return plain({**now, "works": [item.summary() for item in items if item.change > since]})
-    about = {"notes": gallery.catalogue.mismatches, "columns": _columns(gallery.catalogue)}
+    about = {"notes": gallery.catalogue.mismatches, "columns": sorted(gallery.catalogue.columns)}
     answer = plain({**now, **about, "works": [item.summary() for item in items]})
     studio.background.wake()
     return answer
@@ -107,11 +106,6 @@ def _painter(key: str) -> dict[str, str]:
 
 def _folder(gallery: Gallery) -> str | None:
     return str(gallery.folder.root) if gallery.folder else None
-
-
-def _columns(catalogue: Catalogue) -> list[str]:
-    names = {name for work in catalogue.works for name in work.fields}
-    return sorted(names | ({"decade", "century"} if "date" in names else set()))
 
 
 def _unit(measure: str) -> str:
