@@ -1,7 +1,7 @@
 from .api.aligning import align as align
-from .api.artist import average as average
 from .api.augment import Augmented as Augmented
 from .api.augment import augment as augment
+from .api.averaging import average as average
 from .api.convert import Conversion as Conversion
 from .api.convert import convert as convert
 from .api.detection import detect as detect

@@ -1,13 +1,12 @@
 """The one loop that tries each input, so that a bad one is reported and stops no other."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
 from limner.errors import ModelError, UsageError, WriteError, reason_of
 from limner.parallel import map_in_threads
-from limner.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -52,6 +51,4 @@ def try_each(
     function: Callable[[T], R], items: Iterable[T], *, threads: int = 1, description: str = ""
 ) -> Iterator[R | Failure[T]]:
     """`attempt` on each item, lazily and in order; with a `description`, behind a progress bar."""
-    results = map_in_threads(partial(attempt, function), items, threads)
-    total = len(items) if isinstance(items, Sized) else None
-    return track(results, description, total=total) if description else results
+    return map_in_threads(partial(attempt, function), items, threads, description)

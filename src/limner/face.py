@@ -118,8 +118,7 @@ class Face:
     @property
     def five_points(self) -> np.ndarray:
         """`(5, 2)`: the eyes' centres, the nose's tip and the mouth's corners, left first."""
-        eyes = self.left_eye.mean(axis=0), self.right_eye.mean(axis=0)
-        return np.vstack([*eyes, self.nose_tip, self.points[markup.MOUTH_CORNERS]])
+        return markup.five_points(self.points)
 
 
 FacesLike = Face | ArrayLike | Sequence[Face | ArrayLike]

@@ -50,6 +50,12 @@ def indices(*parts: slice | int | Sequence[int]) -> list[int]:
     return np.r_[parts].tolist()
 
 
+def five_points(points: np.ndarray) -> np.ndarray:
+    """The eyes' centres, the nose's tip and the mouth's corners of `(..., 68, 2)` points."""
+    eyes = [points[..., eye, :].mean(axis=-2, keepdims=True) for eye in (LEFT_EYE, RIGHT_EYE)]
+    return np.concatenate([*eyes, points[..., [NOSE_TIP, *MOUTH_CORNERS], :]], axis=-2)
+
+
 # The lines that join the points; a closed outline ends on its first point.
 OUTLINES = (
     *(tuple(indices(line)) for line in (JAW, LEFT_BROW, RIGHT_BROW, NOSE_BRIDGE, NOSTRILS)),

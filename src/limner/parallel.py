@@ -2,9 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from limner.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -17,8 +19,16 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def map_in_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map`, reading only a few items ahead."""
+def map_in_threads(
+    function: Callable[[T], R], items: Iterable[T], threads: int, description: str = ""
+) -> Iterator[R]:
+    """`map`, reading only a few items ahead; with a `description`, behind a progress bar."""
+    results = _mapped(function, items, threads)
+    total = len(items) if isinstance(items, Sized) else None
+    return track(results, description, total=total) if description else results
+
+
+def _mapped(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     if threads == 1:
         yield from map(function, items)
         return

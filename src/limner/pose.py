@@ -64,14 +64,20 @@ class Pose(NamedTuple):
 
     def rotation(self) -> np.ndarray:
         """The `(3, 3)` matrix that takes a frontal head's column vectors to this pose."""
-        (cos_t, cos_n, cos), (sin_t, sin_n, sin) = (f(np.radians(self)) for f in (np.cos, np.sin))
-        turn = np.array([[cos_t, 0, -sin_t], [0, 1, 0], [sin_t, 0, cos_t]])
-        nod = np.array([[1, 0, 0], [0, cos_n, -sin_n], [0, sin_n, cos_n]])
-        return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ nod @ turn
+        return _complete(cameras(*np.radians(self)))
 
     def facing(self) -> np.ndarray:
         """`(68,)` bool: the points that this pose does not turn away from the viewer."""
         return ~(abs(self.turn) > (_HIDING_TURNS if self.turn > 0 else _HIDING_TURNS[MIRROR]))
+
+
+def cameras(turn: np.ndarray, nod: np.ndarray, tilt: np.ndarray) -> np.ndarray:
+    """`(..., 2, 3)`: the first two rows of `Pose.rotation`, for `(...)` angles in radians."""
+    (cos_t, cos_n, cos), (sin_t, sin_n, sin) = (f([turn, nod, tilt]) for f in (np.cos, np.sin))
+    across = np.stack([cos_t, 0 * turn, -sin_t], axis=-1)
+    down = np.stack([-sin_n * sin_t, cos_n, -sin_n * cos_t], axis=-1)
+    cos, sin = cos[..., None], sin[..., None]
+    return np.stack([cos * across - sin * down, sin * across + cos * down], axis=-2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -133,7 +133,7 @@ def evaluate_finder(
 
 def _normaliser(by: metrics.Normaliser | None, truths: Sequence[Face]) -> metrics.Normaliser:
     check_choice("by", wanted := by or "inter-ocular", metrics.Normaliser)
-    if any(metrics.normaliser(wanted)(face.points) > 0 for face in truths):
+    if any(metrics.NORMALISERS[wanted](face.points) > 0 for face in truths):
         return wanted
     if by:
         raise UsageError(f"no label has the {by} length: score by box-side")

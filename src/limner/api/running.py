@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from limner.api.checks import check_choice, check_counts, check_score
+from limner.collection.walk import each_input
 from limner.errors import UsageError
 from limner.files import StrPath
 from limner.geometry.alignment import Template
@@ -98,7 +99,6 @@ def _as_names(inputs: StrPath | Iterable[StrPath]) -> Iterable[str]:
     if isinstance(inputs, ListedInputs):
         return inputs
     try:
-        each = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        return [os.fspath(given) + "" for given in each]
+        return [os.fspath(given) + "" for given in each_input(inputs)]
     except TypeError as error:
         raise UsageError("a run takes paths and URLs: for pixels, use detect_many") from error

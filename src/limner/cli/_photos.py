@@ -1,6 +1,5 @@
 """Making one picture from each of many photos."""
 
-import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from limner.collection.signed import is_signed
 from limner.collection.walk import Walk, find_images, folder_of
 from limner.errors import UsageError
 from limner.files import StrPath, absolute
-from limner.images import IMAGE_SUFFIXES, count_pages
+from limner.images import IMAGE_SUFFIXES, check_image_path, count_pages
 from limner.outputs import Outputs, is_own_output, mirrored_names
 from limner.parallel import available_cores
 from limner.runs.naming import common_folder
@@ -44,18 +43,16 @@ def plan_results(
     if output.is_dir() or not (
         output.suffix.lower() in IMAGE_SUFFIXES or (one_file and output.suffix) or output.exists()
     ):
-        results = _mirror(
-            images,
-            common_folder([os.fspath(given) for given in inputs]),
-            output,
-            "." + suffix.lstrip("."),
-        )
+        root = common_folder(map(str, inputs))
+        results = _mirror(images, root, output, "." + suffix.lstrip("."))
     elif len(images) == 1:
         results = {images[0]: output}
     else:
         raise UsageError(f"{len(images)} images need a folder as their output, not {output}")
     outputs.protect([*images, *find_images(spare)])
     outputs.check(*results.values())
+    for target in results.values():
+        check_image_path(target)
     return results
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from limner.cli._results import plan, write_picture
 from limner.cli._shared import Force, say
 
 
@@ -38,12 +39,8 @@ def command(
 ) -> None:
     """Make artistic copies of labelled faces, with the labels moved to match. Rerun to resume."""
     from limner.api.augment import augment
-    from limner.images import write_image
-    from limner.outputs import Outputs
 
-    outputs = Outputs(force=force)
-    if sheet:
-        outputs.check(output / "sheet.jpg")
+    outputs = plan(force=force, picture=output / "sheet.jpg" if sheet else None)
     result = augment(
         labelled,
         output,
@@ -65,8 +62,7 @@ def command(
     state = f"{len(result.copies)} of {result.planned}"
     say(f"Made {result.made} copies; {output} now holds {state}.")
     if sheet and result.copies:
-        with outputs.writing(output / "sheet.jpg") as path:
-            write_image(path, result.sheet())
+        write_picture(outputs, output / "sheet.jpg", result.sheet())
         say(f"Wrote {output / 'sheet.jpg'}")
     if result.problems:
         raise typer.Exit(1)

@@ -51,11 +51,10 @@ def command(
         force=force,
         base_url=base_url or DEFAULT_BASE_URL,
     )
-    lines = [*done.mismatches]
-    lines.append(f"Wrote {output} ({done.format}): faces {done.faces}, images {done.images}.")
-    if done.failed:
-        lines.append(f"Images with an error instead of faces: {done.failed}.")
-    if done.absent:
-        lines.append(f"Images not found: {done.absent}. --images DIR says where they are.")
-    for line in lines:
+    for line in done.mismatches:
         say(line)
+    say(f"Wrote {output} ({done.format}): faces {done.faces}, images {done.images}.")
+    if done.failed:
+        say(f"Images with an error instead of faces: {done.failed}.")
+    if done.absent:
+        say(f"Images not found: {done.absent}. --images DIR says where they are.")

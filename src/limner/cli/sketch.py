@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from limner.cli import _shared as shared
+from limner.cli._results import write_picture
 from limner.outputs import Outputs
 
 
@@ -29,12 +30,9 @@ def command(
     """Draw a photo as a sketch, with care for every face's eyes and mouth."""
     from limner.api.sketching import load_forest, sketch
     from limner.cli._photos import for_each_photo, plan_results
-    from limner.images import check_image_path, write_image
 
     outputs = Outputs(force=force, inputs=[model, *filter(None, [forest])])
     results = plan_results(photos, output, suffix, outputs=outputs)
-    for target in results.values():
-        check_image_path(target)
     trees = load_forest(forest)
 
     def draw(photo: Path) -> None:
@@ -46,8 +44,9 @@ def command(
             min_score=min_score,
             forest=trees,
         )
-        with outputs.writing(results[photo]) as path:
-            write_image(path, drawing if drawing.shape[2] == 4 else drawing[..., 0])
+        write_picture(
+            outputs, results[photo], drawing if drawing.shape[2] == 4 else drawing[..., 0]
+        )
         if landmarks:
             _copy_landmarks(photo, results[photo], outputs)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from limner.cli._collection import Reading, reads_collection
+from limner.cli._results import plan
 from limner.cli._shared import say
 from limner.errors import UsageError
 
@@ -38,13 +39,12 @@ def command(
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of the atlas and the shuffles.")] = 0,
 ) -> None:
     """Write a report on how a collection's artists shape the face, and who is close to whom."""
-    from limner.outputs import Outputs
     from limner.study.analysis import Study
     from limner.study.report import check_report_path, write_report
 
-    kind, outputs = texture_choice(texture, vgg), Outputs(force=reading.force)
+    kind = texture_choice(texture, vgg)
     check_report_path(output, figures)
-    outputs.check(output)
+    outputs = plan(force=reading.force, file=output)
     found = reading.read(collection, outputs, most_listed=5)
     study = Study(found, texture=kind, seed=seed)
     folder = write_report(study, output, figures=figures, force=reading.force)

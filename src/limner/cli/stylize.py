@@ -69,7 +69,7 @@ def command(
     from limner.api.stylizing import Stylist
     from limner.cli._photos import for_each_photo, plan_results
     from limner.drawing.animation import check_animation_path, write_animation
-    from limner.images import check_image_path, write_image
+    from limner.images import write_image
     from limner.outputs import Outputs
 
     if animate and grid is not None:
@@ -77,10 +77,8 @@ def command(
     outputs = Outputs(force=force, inputs=[model, *filter(None, [weights]), *(artist or ())])
     spare = [*(artist or ()), *(texture or ())]
     results = plan_results(photos, output, suffix, outputs=outputs, spare=spare)
-    for target in results.values():
-        check_image_path(target)
-        if animate:
-            check_animation_path(target)
+    for target in results.values() if animate else ():
+        check_animation_path(target)
     stylist = Stylist(
         artist,
         texture,

@@ -2,10 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,12 +20,9 @@ from limner.formats.plain import rounded
 from limner.formats.sidecar import may_hold_sidecars
 from limner.images import image_size
 from limner.notebook import Headlined
-from limner.parallel import available_cores, map_in_threads
-from limner.progress import track
+from limner.parallel import available_cores
 from limner.shape.frontal import completed, shows_enough
 
-T = TypeVar("T")
-R = TypeVar("R")
 # Columns and values. A work matches if it has, in each column named, one of the values named.
 Conditions = Mapping[str, str] | Iterable[tuple[str, str]]
 
@@ -135,10 +131,6 @@ class Collection(Headlined):
         labels = self.catalogue.labels(column)
         sitters = tuple(replace(sitter, group=labels[sitter.work]) for sitter in self.sitters)
         return replace(self, sitters=sitters, by=column)
-
-    def map(self, function: Callable[[T], R], items: Sequence[T], description: str) -> Iterator[R]:
-        """`map`, on this collection's share of the cores and behind a progress bar."""
-        return track(map_in_threads(function, items, self.threads), description, total=len(items))
 
 
 def faces_of(sitters: Sequence[Sitter]) -> list[Face]:

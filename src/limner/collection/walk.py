@@ -25,9 +25,11 @@ _OWN = "pictures that limner made"
 
 def find_images(inputs: Inputs, *, skip: Iterable[StrPath] = ()) -> Iterator[Path]:
     """The images among files, folders and globs, as a new `Walk` gives them."""
-    walk = Walk(skip=skip)
-    each = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return map(Path, chain.from_iterable(map(walk.images, each)))
+    return map(Path, chain.from_iterable(map(Walk(skip=skip).images, each_input(inputs))))
+
+
+def each_input(inputs: Inputs) -> Iterable[StrPath]:
+    return [inputs] if isinstance(inputs, str | os.PathLike) else inputs
 
 
 class Walk:

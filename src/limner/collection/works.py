@@ -11,7 +11,7 @@ from limner.attempts import Failure, attempt
 from limner.collection.dates import parse_year
 from limner.collection.metadata import TABLE_SUFFIXES, fold, match_rows, read_metadata
 from limner.collection.signed import is_signed
-from limner.collection.walk import Inputs, Walk
+from limner.collection.walk import Inputs, Walk, each_input
 from limner.errors import FormatError, UsageError
 from limner.files import StrPath, absolute, printable
 from limner.formats.record import Record
@@ -121,7 +121,7 @@ def read_catalogue(
     The search stays out of the folders in `skip`. Pictures that limner made are not works, unless
     there are no others.
     """
-    given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+    given = list(map(Path, each_input(inputs)))
     label_files = [path for path in given if _holds_landmarks(path)]
     given = [path for path in given if path not in label_files]
     tables = [path for path in given if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
@@ -146,9 +146,7 @@ def read_catalogue(
     if len(pages) == 1 and not pages[0].path.exists():
         raise UsageError(f"{pages[0].path}: no such file or folder")
     folders = {absolute(place) for place in places if place.is_dir()}
-    root = Path(
-        os.path.commonpath([*folders, *map(absolute, {page.path.parent for page in pages})])
-    )
+    root = Path(os.path.commonpath([*folders, *map(absolute, {p.path.parent for p in pages})]))
     works = tuple(_in_folders(pages, root, folders))
     catalogue = Catalogue(_as_name(root.name), works, tuple(label_files), tuple(walk.notes()))
     catalogue = _with_table(catalogue, table) if table else catalogue

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from limner.drawing.figures import ACCENT, INK, house_style, label
 from limner.errors import UsageError
-from limner.markup import FEATURES, MOUTH_CORNERS, N_POINTS, NOSE_TIP, OUTLINES
+from limner.markup import N_POINTS, OUTLINES, five_points
 
 PANEL_INCHES = 2.7
 ELLIPSE_ALPHA = 0.3
@@ -35,14 +35,7 @@ class FaceModel(Protocol):
     def modes(self) -> np.ndarray: ...
 
 
-def _five_points() -> np.ndarray:
-    """`(5, 68)` weights for the centres of the eyes, the nose's tip and the mouth's corners."""
-    each = np.eye(N_POINTS)
-    eyes = [each[FEATURES[eye]].mean(axis=0) for eye in ("left_eye", "right_eye")]
-    return np.vstack([*eyes, each[[NOSE_TIP, *MOUTH_CORNERS]]])
-
-
-_SELECTIONS = {N_POINTS: np.eye(N_POINTS), 5: _five_points()}
+_SELECTIONS = {N_POINTS: np.eye(N_POINTS), 5: five_points(np.eye(N_POINTS))}
 
 
 def ellipses(modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

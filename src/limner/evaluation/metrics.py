@@ -95,11 +95,11 @@ def failure_rate(errors: np.ndarray, limit: float = FAILURE_LIMIT) -> float:
     return float(100 * (errors > limit).mean())
 
 
-def bootstrap_interval(errors: np.ndarray, *, seed: int = 0) -> tuple[float, float]:
+def bootstrap_interval(errors: np.ndarray) -> tuple[float, float]:
     """The 95% percentile interval of the mean, from 2,000 resamplings of the faces."""
     if not len(errors):
         return math.nan, math.nan
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     means = [errors[rng.integers(len(errors), size=len(errors))].mean() for _ in range(2000)]
     low, high = np.percentile(means, (2.5, 97.5)).tolist()
     return low, high

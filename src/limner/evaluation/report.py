@@ -73,12 +73,11 @@ def _of_landmarks(result: Evaluation) -> dict[str, Callable[[Path], object]]:
     }
 
 
-def worst_faces(evaluation: Evaluation, count: int = SHEET_FACES) -> np.ndarray:
+def worst_faces(evaluation: Evaluation) -> np.ndarray:
     """A sheet of the missed faces and the largest errors, with true and found outlines."""
     cells, labels = [], []
-    for index in np.argsort(-evaluation.errors, kind="stable")[
-        : min(count, len(evaluation.scored_errors))
-    ]:
+    worst = np.argsort(-evaluation.errors, kind="stable")[: len(evaluation.scored_errors)]
+    for index in worst[:SHEET_FACES]:
         case, error = evaluation.cases[index], evaluation.errors[index]
         cell = _cut(case.image, case.crop)
         _outline(cell, case.crop.to_units(case.truth.points), TRUE_COLOUR)
@@ -92,11 +91,12 @@ def worst_faces(evaluation: Evaluation, count: int = SHEET_FACES) -> np.ndarray:
     return contact_sheet(cells, labels, columns=min(5, len(cells)), cell=CELL, title=title)
 
 
-def box_sheet(boxes: Sequence[tuple[Path, Box]], count: int = SHEET_FACES) -> np.ndarray:
+def box_sheet(boxes: Sequence[tuple[Path, Box]]) -> np.ndarray:
     """A sheet of the largest of these boxes."""
-    crops = sorted(((Crop.from_box(box), image) for image, box in boxes), key=lambda c: -c[0].side)
-    cells = [_cut(image, crop) for crop, image in crops[:count]]
-    return contact_sheet(cells, [printable(image.name) for _, image in crops[:count]], cell=CELL)
+    crops = [(image, Crop.from_box(box)) for image, box in boxes]
+    largest = sorted(crops, key=lambda each: -each[1].side)[:SHEET_FACES]
+    names = [printable(image.name) for image, _ in largest]
+    return contact_sheet([_cut(*each) for each in largest], names, cell=CELL)
 
 
 def _cut(image: Path, crop: Crop) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Faces cut to the templates that generators (FFHQ) and recognisers (ArcFace) are trained on."""
 
 import math
-from dataclasses import replace
 from typing import Literal
 
 import cv2
@@ -12,7 +11,9 @@ from limner.face import Face
 from limner.geometry.completion import completed
 from limner.geometry.crop import Crop
 from limner.geometry.procrustes import fit_similarity, transform
+from limner.geometry.resizing import resize, scaled
 from limner.images import View
+from limner.markup import five_points
 
 Template = Literal["ffhq", "arcface"]
 DEFAULT_SIZES = {"ffhq": 1024, "arcface": 112}
@@ -36,7 +37,7 @@ def template_crop(face: Face, template: Template, size: int | None = None) -> Cr
         raise UsageError(f"size must be a whole number from {SIZES[0]} to {SIZES[-1]}, not {size}")
     if not face.area > 0:
         raise UsageError("a face needs points that span an area to be aligned")
-    five = replace(face, points=completed(face.points)).five_points.astype(float)
+    five = five_points(completed(face.points).astype(np.float32)).astype(float)
     crop = _ffhq(five) if template == "ffhq" else _arcface(five, size)
     if not 0 < crop.side < 1e8:
         raise UsageError("a face needs its eyes and mouth apart to be aligned")
@@ -79,8 +80,7 @@ def align_face(
     start, stop = np.minimum(first, 2 * edge - last), np.maximum(last, -first)
     part = View.of(pixels).cut(*(start - margin), *(stop + margin))
     if (step := crop.side / size) > 1.2:
-        width, height = (max(round(side / step), 1) for side in part.pixels.shape[1::-1])
-        part = part.showing(cv2.resize(part.pixels, (width, height), interpolation=cv2.INTER_AREA))
+        part = part.showing(resize(part.pixels, scaled(part.pixels.shape, 1 / step)))
     origin, *ends = part.points_from_full(transform(np.array([(0, 0), (1, 0), (0, 1)]), to_image))
     aligned = cv2.warpAffine(
         part.pixels,

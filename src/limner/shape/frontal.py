@@ -17,7 +17,7 @@ from limner.face import Face
 from limner.geometry import completion
 from limner.geometry.procrustes import as_complex, fit_complex
 from limner.markup import CHIN, MIRROR, N_POINTS
-from limner.pose import Pose, facing, head_model
+from limner.pose import cameras, facing, head_model
 
 # One face or many: `Face`s, or `(..., 68, 2)` points, which show what their pose does not hide.
 Faces = Face | Sequence[Face] | np.ndarray
@@ -112,13 +112,13 @@ def frontal_views(points: np.ndarray, visible: np.ndarray) -> FrontalViews:
 def _frontal(points: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, ...]:
     seen = np.where(visible[..., None], points, 0)
     head, (turn, nod, tilt), scale, origin = _fit(seen, visible * _RIGID)
-    camera = scale[:, None, None] * _camera(turn, nod, tilt).mT
+    camera = scale[:, None, None] * cameras(turn, nod, tilt).mT
     projected = head @ camera + origin[:, None]
     completed = np.where(visible[..., None], seen, projected)
     # What the fitted head leaves unexplained is taken to lie in the plane of the face.
     limit = np.radians(MOST_TURN)
-    plane = _camera(turn.clip(-limit, limit), nod.clip(-limit, limit), tilt)[..., :2].mT
-    fitted = head @ Pose(0, np.degrees(_LEVEL), 0).rotation()[:2].T
+    plane = cameras(turn.clip(-limit, limit), nod.clip(-limit, limit), tilt)[..., :2].mT
+    fitted = head @ cameras(*np.array([0, _LEVEL, 0])).T
     frontal = fitted + (completed - projected) @ np.linalg.inv(plane) / scale[:, None, None]
     both_sides = (np.abs(turn) <= limit)[:, None]
     shown = visible[..., None] & np.stack(np.broadcast_arrays(both_sides, both_sides | _FIXED), -1)
@@ -139,10 +139,10 @@ def _fit(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     slopes[:, 4, X], slopes[:, 5, Y] = 1, 1
     for _ in range(_ROUNDS):
         head = mean + (amounts @ flat_modes).reshape(count, N_POINTS, 3)
-        camera = _camera(*angles)
+        camera = cameras(*angles)
         slopes[:, 3] = posed = camera @ head.mT
         for axis, step in enumerate(1e-5 * np.eye(3)[..., None]):
-            slopes[:, axis] = (_camera(*(angles + step)) @ head.mT - posed) / 1e-5
+            slopes[:, axis] = (cameras(*(angles + step)) @ head.mT - posed) / 1e-5
         slopes[:, 6:] = camera[:, None].astype(np.float32) @ modes.mT
         rows = (slopes * root).reshape(count, len(prior), 2 * N_POINTS)
         gaps = ((points - origin[:, None]).mT / scale[:, None, None] - posed) * root[:, 0]
@@ -159,7 +159,7 @@ def _fit(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
 def _first_guess(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """The best of a few turns of the mean head, each laid on the points by a similarity."""
     turns = np.radians(np.arange(-100, 101, 10.0))
-    views = head_model().mean @ _camera(turns, 0 * turns, 0 * turns).mT
+    views = head_model().mean @ cameras(turns, 0 * turns, 0 * turns).mT
     views, target = as_complex(views), as_complex(points)[:, None]
     factors, shifts = fit_complex(views, target, weights[:, None] + 1e-12)
     errors = np.abs(factors[..., None] * views + shifts[..., None] - target) ** 2
@@ -167,15 +167,6 @@ def _first_guess(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, .
     factor, shift = (values[np.arange(len(best)), best] for values in (factors, shifts))
     angles = np.array([turns[best], np.full(len(best), _LEVEL), np.angle(factor)])
     return angles, np.maximum(np.abs(factor), 1e-9), np.column_stack([shift.real, shift.imag])
-
-
-def _camera(turn: np.ndarray, nod: np.ndarray, tilt: np.ndarray) -> np.ndarray:
-    """`(N, 2, 3)`: the first two rows of `Pose.rotation`, for `(N,)` angles in radians."""
-    (cos_t, cos_n, cos), (sin_t, sin_n, sin) = (f([turn, nod, tilt]) for f in (np.cos, np.sin))
-    across = np.stack([cos_t, 0 * turn, -sin_t], axis=-1)
-    down = np.stack([-sin_n * sin_t, cos_n, -sin_n * cos_t], axis=-1)
-    cos, sin = cos[:, None], sin[:, None]
-    return np.stack([cos * across - sin * down, sin * across + cos * down], axis=1)
 
 
 @cache

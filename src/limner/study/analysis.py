@@ -12,7 +12,6 @@ from limner.errors import UsageError
 from limner.geometry.crop import Crop
 from limner.images import image_size
 from limner.parallel import map_in_threads
-from limner.progress import track
 from limner.shape.frontal import FrontalViews
 from limner.shape.natural import natural_face
 from limner.shape.proportions import percent_changes
@@ -129,7 +128,7 @@ class Study:
             qualities = [width, height, max(width, height) / min(width, height), face, sharpness]
             return close_up.thumbnail(THUMBNAIL_SIZE), qualities
 
-        found = self.collection.map(look, self.sitters, "Cutting thumbnails")
+        found = map_in_threads(look, self.sitters, self.collection.threads, "Cutting thumbnails")
         return tuple(map(np.array, zip(*found, strict=True)))
 
     @property
@@ -148,18 +147,13 @@ class Study:
         if not self.texture:
             return None
 
-        def measure(row: int) -> np.ndarray:
-            sitter = self.sitters[row]
-            return (
-                sitter.scan.texture()
-                if self.texture == "vgg"
-                else cached_texture(sitter, turns[row])
-            )
+        def measure(face: tuple[Sitter, float]) -> np.ndarray:
+            return face[0].scan.texture() if self.texture == "vgg" else cached_texture(*face)
 
+        faces = list(zip(self.sitters, self._views.turns.tolist(), strict=True))
         # The network spreads over the cores by itself; a second thread reads the next image.
-        turns, rows = self._views.turns.tolist(), range(len(self.sitters))
-        found = map_in_threads(measure, rows, min(2, self.collection.threads))
-        return np.array(list(track(found, "Measuring texture", total=len(rows))))
+        threads = min(2, self.collection.threads)
+        return np.array(list(map_in_threads(measure, faces, threads, "Measuring texture")))
 
     @property
     def texture_note(self) -> str | None:

@@ -12,7 +12,6 @@ from limner.cache import cached_array, cached_bytes
 from limner.collection.scans import REVISION, CloseUp
 from limner.collection.sitters import Sitter
 from limner.parallel import map_in_threads
-from limner.progress import track
 from limner.study import edges as edge
 from limner.study.edges import MARGIN, SIZE, edges_of, glances_of
 
@@ -136,8 +135,8 @@ def repeats_of(close_up: CloseUp, edges: np.ndarray, glances: np.ndarray) -> lis
 def all_edges(sitters: Sequence[Sitter], threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """`edges_of` each face, in half precision, and their glances."""
     edges = np.empty((len(sitters), SIZE, SIZE, 3), np.float16)
-    found = map_in_threads(_cached_edges, sitters, threads)
-    for index, row in enumerate(track(found, "Looking for repeats", total=len(sitters))):
+    found = map_in_threads(_cached_edges, sitters, threads, "Looking for repeats")
+    for index, row in enumerate(found):
         edges[index] = row
     return edges, glances_of(edges)
 

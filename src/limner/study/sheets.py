@@ -9,11 +9,12 @@ from limner.collection.sitters import Collection, Sitter, faces_of
 from limner.drawing.sheet import contact_sheet
 from limner.errors import NoFaceError, UsageError
 from limner.geometry.crop import Crop
+from limner.parallel import map_in_threads
 from limner.study.measures import measure_of, title_of, value_words
 from limner.study.repeats import Repeat
 
 MOST_FACES = 400
-MOST_PAIRS = 200
+MOST_PAIRS, _OVERLAY_SIDE = 200, 200
 
 
 def sorted_sitters(sitters: Sequence[Sitter], measure: str) -> list[tuple[Sitter, float]]:
@@ -51,11 +52,11 @@ def measure_sheet(collection: Collection, measure: str, count: int, size: int) -
 
     labels = [f"{value_words(measure, v)} {s.group}\n{s.work.title}" for s, v in shown]
     title = f"By {title_of(measure)}: {len(shown)} of {len(collection.sitters)} faces"
-    faces = list(collection.map(cut, shown, "Cutting faces"))
+    faces = list(map_in_threads(cut, shown, collection.threads, "Cutting faces"))
     return contact_sheet(faces, labels, cell=size, title=title)
 
 
-def repeats_sheet(repeats: Sequence[Repeat], size: int = 200) -> np.ndarray:
+def repeats_sheet(repeats: Sequence[Repeat]) -> np.ndarray:
     """The overlays of the first `MOST_PAIRS` pairs."""
     shown = repeats[:MOST_PAIRS]
     labels = [
@@ -65,5 +66,5 @@ def repeats_sheet(repeats: Sequence[Repeat], size: int = 200) -> np.ndarray:
     ]
     title = f"Repeats: {len(shown)} of {len(repeats)} pairs" if repeats else "No face is repeated"
     columns = min(max(len(shown), 1), 2 + len(shown) // 24, 5)
-    overlays = [repeat.overlay(size) for repeat in shown]
-    return contact_sheet(overlays, labels, columns=columns, cell=3 * size, title=title)
+    overlays = [repeat.overlay(_OVERLAY_SIDE) for repeat in shown]
+    return contact_sheet(overlays, labels, columns=columns, cell=3 * _OVERLAY_SIDE, title=title)

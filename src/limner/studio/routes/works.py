@@ -131,9 +131,7 @@ def detect(studio: Studio, id: str, search: DetectionRequest) -> Response:
 @router.post("/pose")
 def pose(marked: MarkedFace) -> Response:
     """The head's angles in degrees; null if it has too few points to tell."""
-    face = marked.face()
-    angles = listed(np.array([getattr(face, name) for name in ANGLES]))
-    return plain(dict(zip(ANGLES, angles, strict=True)))
+    return plain(dict(zip(ANGLES, listed(np.array(marked.face().pose)), strict=True)))
 
 
 @router.post("/works/{id}/follow")
