@@ -44,6 +44,8 @@ def test_a_record_shows_its_picture_and_faces_and_its_name_stays_text(tmp_path):
 def test_what_has_no_picture_still_shows():
     assert "<path" in FACE._repr_html_()
     assert "cut &lt;short&gt;" in limner.Record("gone.jpg", error="cut <short>")._repr_html_()
+    artist = ElementTree.fromstring(limner.Artist.load("modigliani")._repr_html_())
+    assert any("more elongated" in cell.text for cell in artist.iterfind("tr/td[1]"))
 
 
 def test_a_picture_shows_itself_and_computes_as_an_array():

@@ -54,6 +54,9 @@ class Study:
         places = {group: index for index, group in enumerate(self.groups)}
         self.truth = np.array([places.get(sitter.group, -1) for sitter in self.sitters])
 
+    def __repr__(self) -> str:
+        return f"Study({self.collection!r}, texture={self.texture!r})"
+
     @cached_property
     def designs(self) -> repeats.Designs:
         """Which faces repeat others, and which belong to one work."""

@@ -19,6 +19,7 @@ from limner.files import StrPath, write_atomically
 from limner.geometry.mean_face import mean_face
 from limner.markup import N_POINTS, NOSE_TIP
 from limner.models import MODELS
+from limner.notebook import table_html
 from limner.shape.frontal import Faces, mirror, points_and_visibility, shows_enough
 from limner.shape.natural import first_natural_face, natural_face
 from limner.shape.offsets import face_offsets
@@ -71,6 +72,10 @@ class Artist:
 
     def __repr__(self) -> str:
         return f"Artist({self.name!r}, n_faces={self.n_faces})"
+
+    def _repr_html_(self) -> str:
+        rows = [(d.words, d.interval, "clear" * d.is_clear) for d in self.departures()]
+        return table_html((f"{self.name} ({self.n_faces})", "95% interval", ""), rows)
 
     @classmethod
     def fit(
