@@ -90,7 +90,7 @@ def convert(
         from limner.collection.works import described_images
 
         named = read_unfitted(source, origin=origin, images=images)
-        rows, done.mismatches = described_images([*{r.image: None for r in named}], metadata)
+        rows, done.mismatches = described_images((record.image for record in named), metadata)
 
     def records() -> Iterator[Record]:
         for record in read_records(source, origin=origin, images=images):

@@ -159,9 +159,10 @@ def read_catalogue(
 
 
 def described_images(
-    paths: Sequence[str], table: StrPath
+    names: Iterable[str], table: StrPath
 ) -> tuple[dict[str, dict[str, str]], list[str]]:
     """Each image's row of a metadata table, and a line for each row or image that has no match."""
+    paths = list(dict.fromkeys(names))
     images = list(map(Path, paths))
     folders = [_as_name(absolute(path).parent.name) for path in images]
     rows, mismatches = match_rows(read_metadata(Path(table)), images, folders)

@@ -1,6 +1,7 @@
 """Found landmarks beside the true ones, and their scores."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -134,11 +135,7 @@ class Evaluation(Headlined):
         folders: dict[tuple[str, ...], list[Case]] = {}
         for case in self.cases:
             folders.setdefault(case.image.absolute().parent.parts, []).append(case)
-        shared = 0
-        while all(len(parts) > shared + 1 for parts in folders) and (
-            len({parts[shared] for parts in folders}) == 1
-        ):
-            shared += 1
+        shared = len(os.path.commonprefix([parts[:-1] for parts in folders]))  # noqa: RUF071
         return {
             "/".join(parts[shared:]): Evaluation(cases, self.by) for parts, cases in folders.items()
         }

@@ -31,19 +31,11 @@ def read_sidecar(image: StrPath, *, page: int | None = None, origin: int = 1) ->
     Raises:
         FormatError: a file cannot be read, or its points were placed on another picture.
     """
-    record = read_sidecar_record(image, page=page, origin=origin)
-    return None if record is None else list(record.faces)
-
-
-def read_sidecar_record(
-    image: StrPath, *, page: int | None = None, origin: int = 1
-) -> Record | None:
-    """`read_sidecar`, with all else that the files say."""
     if not (paths := sidecar_paths(image, page=page)):
         return None
     record = read_files(paths, os.fspath(image), page, origin)
     with reading(paths[0]):
-        return fitted(record)
+        return list(fitted(record).faces)
 
 
 def read_files(paths: Sequence[Path], image: str, page: int | None, origin: int) -> Record:

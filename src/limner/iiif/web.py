@@ -80,6 +80,15 @@ class Reply:
         return Edition(self.asked, digest, etag * etag.isascii(), _modified(self.headers))
 
 
+class _Request(NamedTuple):
+    """What stays the same through a fetch's redirects and new tries."""
+
+    policy: HttpPolicy
+    headers: dict[str, str]
+    limit: int
+    is_enough: _Enough | None = None
+
+
 @dataclass
 class _Server:
     """Each host has its own connections, since several names may share an address."""
@@ -96,7 +105,7 @@ def own_access(url: str) -> tuple[str, ...]:
 
 
 def fetch_image(url: str, access: Sequence[str], policy: HttpPolicy) -> Reply:
-    return _fetch(url, access, policy, {"Accept": _IMAGE}, MAX_IMAGE_BYTES)
+    return _fetch(url, access, _Request(policy, {"Accept": _IMAGE}, MAX_IMAGE_BYTES))
 
 
 def is_current(edition: Edition, access: Sequence[str], policy: HttpPolicy) -> bool:
@@ -112,7 +121,7 @@ def is_current(edition: Edition, access: Sequence[str], policy: HttpPolicy) -> b
             is_marked_the_same = _modified(response.headers) == edition.modified
         return is_marked_the_same
 
-    reply = _fetch(edition.url, access, policy, headers, MAX_IMAGE_BYTES, is_enough)
+    reply = _fetch(edition.url, access, _Request(policy, headers, MAX_IMAGE_BYTES, is_enough))
     # "304 Not Modified" has no body.
     return not reply.body or is_marked_the_same or reply.edition.digest == edition.digest
 
@@ -126,14 +135,8 @@ def _modified(headers: httpx.Headers) -> str:
 
 def fetch_json(url: str, access: Sequence[str], policy: HttpPolicy) -> tuple[Any, Reply]:
     """The JSON object at a URL, or None if something else is there, which is left unread."""
-    reply = _fetch(
-        url,
-        access,
-        policy,
-        {"Accept": _JSON},
-        MAX_DOCUMENT_BYTES,
-        lambda _, start: _is_not_json(start),
-    )
+    asked = _Request(policy, {"Accept": _JSON}, MAX_DOCUMENT_BYTES, lambda _, b: _is_not_json(b))
+    reply = _fetch(url, access, asked)
     try:
         return None if _is_not_json(reply.body) else json.loads(reply.body), reply
     except (ValueError, RecursionError) as error:
@@ -144,19 +147,11 @@ def _is_not_json(start: bytes) -> bool:
     return start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in (b"", b"{")
 
 
-def _fetch(
-    url: str,
-    access: Sequence[str],
-    policy: HttpPolicy,
-    headers: dict[str, str],
-    limit: int,
-    is_enough: _Enough | None = None,
-) -> Reply:
+def _fetch(url: str, access: Sequence[str], asked: _Request) -> Reply:
     target = _parse(url)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            read = functools.partial(_read, limit=limit, is_enough=is_enough, policy=policy)
-            response, body, access = _ask_patiently(target, access, policy, headers, read)
+            response, body, access = _ask_patiently(target, access, asked)
             if not response.has_redirect_location:
                 return Reply(body, str(target), access, url, response.headers)
             target = _parse(str(target.join(response.headers["Location"])))
@@ -182,11 +177,7 @@ def _port(url: httpx.URL) -> int:
 
 
 def _ask_patiently(
-    url: httpx.URL,
-    access: Sequence[str],
-    policy: HttpPolicy,
-    headers: dict[str, str],
-    read: Callable[[httpx.Response], bytes],
+    url: httpx.URL, access: Sequence[str], asked: _Request
 ) -> tuple[httpx.Response, bytes, tuple[str, ...]]:
     """The response, its body, and the access that it carries."""
     server = _server(url.host, _port(url))
@@ -197,11 +188,11 @@ def _ask_patiently(
         time.sleep(max(pause, 0))
         try:
             with server.slots:
-                response, granted = _send(server, url, access, policy, headers)
+                response, granted = _send(server, url, access, asked)
                 with closing(response):
-                    return response, read(response), granted
+                    return response, _read(response, asked), granted
         except httpx.TimeoutException:
-            failure = _TryAgain(f"no answer within {policy.timeout:g} s")
+            failure = _TryAgain(f"no answer within {asked.policy.timeout:g} s")
             if backoff != BACKOFF[0]:
                 break
         except (httpx.NetworkError, httpx.RemoteProtocolError) as error:
@@ -218,13 +209,9 @@ def _ask_patiently(
 
 
 def _send(
-    server: _Server,
-    url: httpx.URL,
-    access: Sequence[str],
-    policy: HttpPolicy,
-    headers: dict[str, str],
+    server: _Server, url: httpx.URL, access: Sequence[str], asked: _Request
 ) -> tuple[httpx.Response, tuple[str, ...]]:
-    host, port = url.host, _port(url)
+    host, port, policy = url.host, _port(url), asked.policy
     name, proxy = addresses.server_name(host, port), _proxy(url)
     try:
         found = addresses.resolve(url.raw_host.decode(), port)
@@ -237,7 +224,7 @@ def _send(
     allowed = {host, name, f"{host}:{port}"} & {given.lower() for given in policy.allow_hosts}
     if not allowed and not may_reach:
         raise FetchError(f"{name} is a private address; to allow it, pass --allow-host {name}")
-    headers = {**headers, "Host": url.netloc.decode()}
+    headers = {**asked.headers, "Host": url.netloc.decode()}
     if proxy and all(map(addresses.is_public, found)):
         request = proxy.build_request("GET", url, headers=headers, timeout=policy.timeout)
         is_local = not found and addresses.is_local_name(host)
@@ -262,13 +249,8 @@ def _send(
     raise failure
 
 
-def _read(
-    response: httpx.Response,
-    *,
-    limit: int,
-    is_enough: _Enough | None,
-    policy: HttpPolicy,
-) -> bytes:
+def _read(response: httpx.Response, asked: _Request) -> bytes:
+    policy, _, limit, is_enough = asked
     if response.has_redirect_location or response.status_code == httpx.codes.NOT_MODIFIED:
         return b""
     if not response.is_success:

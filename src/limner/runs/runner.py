@@ -19,6 +19,7 @@ from limner.runs.absence import refuse_absent_inputs
 from limner.runs.destination import Destination
 from limner.runs.inputs import find_jobs, is_document
 from limner.runs.journal import Journal, digest, open_journal
+from limner.runs.local_engine import run_locally
 from limner.runs.naming import claim_name, common_folder, identity
 from limner.runs.settings import Outcome, Settings
 from limner.runs.summary import RunSummary
@@ -47,6 +48,16 @@ class Parallelism(NamedTuple):
     @property
     def fetches(self) -> int:
         return self.connections or min(CONNECTIONS, self.workers or CONNECTIONS)
+
+    def run(
+        self, batches: Iterable[Sequence[Job]], settings: Settings
+    ) -> Generator[list[Outcome], None, None]:
+        """The outcomes of each batch, in order."""
+        if self.engine == "local":
+            return run_locally(batches, settings, self.workers or available_cores(), self.fetches)
+        from limner.runs.ray_engine import run_on_ray
+
+        return run_on_ray(batches, settings, self.workers, self.fetches, self.ray_address)
 
 
 class Planned(NamedTuple):
@@ -88,7 +99,11 @@ def run(
             jobs = refuse_absent_inputs(inputs, jobs, earlier, destination.path)
         rows: Mapping[str, Mapping[str, str]] = {}
         if metadata:
-            jobs, rows = _described(list(jobs), metadata, summary)
+            from limner.collection.works import described_images
+
+            jobs, listed = tee(jobs)
+            rows, mismatches = described_images((job.image for job in listed), metadata)
+            summary.notes += mismatches
         if named:
             jobs = (job._replace(name=claim_name(job, root, journal)) for job in jobs)
         journal.set_fact("finished", False)
@@ -99,7 +114,7 @@ def run(
         to_do = ([job for job, _, done in batch if done is None] for batch in copies)
         with (
             destination.writer(journal, settings.force) as write,
-            closing(_engine(to_do, settings, parallelism)) as answers,
+            closing(parallelism.run(to_do, settings)) as answers,
         ):
             for batch, outcomes in zip(batches, map(iter, answers), strict=True):
                 results = []
@@ -146,16 +161,6 @@ def _still_served(settings: Settings, planned: Planned) -> Planned:
     return planned
 
 
-def _described(
-    jobs: list[Job], table: Path, summary: RunSummary
-) -> tuple[Iterator[Job], Mapping[str, Mapping[str, str]]]:
-    from limner.collection.works import described_images
-
-    rows, mismatches = described_images(list(dict.fromkeys(job.image for job in jobs)), table)
-    summary.notes += mismatches
-    return iter(jobs), rows
-
-
 def _with_row(outcome: Outcome, row: Mapping[str, str] | None) -> Outcome:
     """The journal keeps results without metadata, so a corrected table measures nothing again."""
     if not row:
@@ -177,16 +182,3 @@ def _batches(planned: Iterable[Planned]) -> Iterator[list[Planned]]:
             batch, count, size = [], 0, 0
     if batch:
         yield batch
-
-
-def _engine(
-    batches: Iterable[Sequence[Job]], settings: Settings, parallelism: Parallelism
-) -> Generator[list[Outcome], None, None]:
-    workers, fetches = parallelism.workers, parallelism.fetches
-    if parallelism.engine == "ray":
-        from limner.runs.ray_engine import run_on_ray
-
-        return run_on_ray(batches, settings, workers, fetches, parallelism.ray_address)
-    from limner.runs.local_engine import run_locally
-
-    return run_locally(batches, settings, workers or available_cores(), fetches)

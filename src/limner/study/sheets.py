@@ -17,12 +17,6 @@ MOST_FACES = 400
 MOST_PAIRS, _OVERLAY_SIDE = 200, 200
 
 
-def sorted_sitters(sitters: Sequence[Sitter], measure: str) -> list[tuple[Sitter, float]]:
-    """The faces that show a measure, each with its value; the lowest first."""
-    values = measure_of(faces_of(sitters), measure)
-    return [(sitters[index], float(values[index])) for index in _order(values)]
-
-
 def ends_of(
     sitters: Sequence[Sitter], values: np.ndarray, count: int
 ) -> tuple[list[Sitter], list[Sitter]]:
@@ -40,7 +34,8 @@ def measure_sheet(collection: Collection, measure: str, count: int, size: int) -
     """At most `count` faces of `size` px, evenly spaced from the lowest value to the highest."""
     if count < 2 or size < 16 or count * size**2 > 2e8:
         raise UsageError("a sheet needs a count from 2, a size from 16, and at most 200 megapixels")
-    if not (ordered := sorted_sitters(collection.sitters, measure)):
+    values = measure_of(faces_of(collection.sitters), measure)
+    if not (ordered := [(collection.sitters[i], float(values[i])) for i in _order(values)]):
         raise NoFaceError(f"none of these faces shows its {measure}")
     places = np.linspace(0, len(ordered) - 1, min(count, len(ordered))).round().astype(int)
     shown = [ordered[place] for place in places]
