@@ -170,8 +170,8 @@ def test_real_painters_are_told_apart_from_their_scans(data):
     painters = ("Amedeo_Modigliani", "El_Greco", "Rembrandt")
     files = [f for name in painters for f in sorted((data / "collections" / name).iterdir())[:14]]
     study = limner.Study(limner.read_collection(files, pictures=True))
-    assert study.accuracy("geometry").right > 0.65
-    assert study.accuracy("both").right > 0.8
+    assert study.accuracy("geometry").right > 0.85
+    assert study.accuracy("both").right > 0.92
     assert limner.compare(study, "Modigliani").measures["eye_spacing"].interval[1] < 0
     # A mirrored copy is known for the same work, and judged alike.
     path = study.collection.groups["Rembrandt"][0].work.path
