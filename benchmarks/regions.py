@@ -11,7 +11,9 @@ import cv2
 import numpy as np
 
 import limner
+from limner.collection.walk import find_images
 from limner.detection.regions import REGIONS
+from limner.geometry.resizing import shrunk
 from limner.training.data.pictures import read_mask
 
 
@@ -33,16 +35,28 @@ def measure(masks):
     return dict(zip(REGIONS, scores, strict=True)), np.median(times)
 
 
+def with_bodies(paintings):
+    """The mean time for a portrait of up to 1024 px, in which there is a body to find too."""
+    times = []
+    for path in paintings:
+        pixels = shrunk(limner.read_image(path), 1024)
+        faces = limner.detect(pixels, max_faces=1)
+        start = time.process_time()
+        limner.parse(pixels, faces=faces)
+        times.append(time.process_time() - start)
+    return np.mean(times)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     cv2.setNumThreads(1)
-    scores, seconds = measure(
-        sorted((parser.parse_args().data / "parsing/test").glob("*.mask.png"))
-    )
+    data = parser.parse_args().data
+    scores, seconds = measure(sorted((data / "parsing/test").glob("*.mask.png")))
     for name, score in scores.items():
         print(f"{name}: {score:.3f}")
     print(f"{1000 * seconds:.1f} ms a face")
+    print(f"{1000 * with_bodies(find_images(data / 'portraits')):.1f} ms a painted portrait")
 
 
 if __name__ == "__main__":

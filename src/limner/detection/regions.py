@@ -24,7 +24,7 @@ WIDER = 1.4  # A second look, this much wider, sees the top of the hair and the 
 RIM = 25  # of a crop's `_nearness`: the network is not trusted further out
 # The logits that a pixel gains for a region, by how far its colour is from that region's nearby.
 _COLOUR_BONUS = (2.5 * (np.exp(-np.arange(256) / 35) - 0.6)).astype(np.float32)
-BODY_FACE, BODY_SIDE = 20, 128  # px: the size of a face, and the most of an image, for GrabCut
+BODY_FACE, BODY_SIDE = 17, 112  # px: the size of a face, and the most of an image, for GrabCut
 # The right halves of where a body surely is and where it may be, in face sizes from its centre.
 _SURE_BODY = [(0, 0.8), (0.35, 0.9), (0.35, 1.9), (0, 1.9)]
 _LIKELY_BODY = [(0, 0.7), (0.4, 0.8), (1.2, 1.25), (1.45, 3), (1.1, 7), (0, 7)]
@@ -37,22 +37,22 @@ def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray
 
     network = shipped_bundle().network("regions")
 
-    def look(crop: Crop, *, both_ways: bool = False) -> np.ndarray:
+    def look(crop: Crop, *, mirrored: bool = False) -> np.ndarray:
         cut = crop.cut(pixels, network.size)
-        logits = network.run([cut])[0][0]
-        if both_ways:
-            logits = (logits + network.run([cv2.flip(cut, 1)])[0][0][..., ::-1]) / 2
-        return cv2.GaussianBlur(cv2.merge(list(logits)), (0, 0), 0.7)
+        ((planes,),) = network.run([cv2.flip(cut, 1) if mirrored else cut])
+        logits = cv2.GaussianBlur(cv2.merge(list(planes)), (0, 0), 0.7)
+        return cv2.flip(logits, 1) if mirrored else logits
 
     labels, nearness = np.zeros((2, *pixels.shape[:2]), np.uint8)
     corners = (np.indices((2, 2)).reshape(2, -1).T * 0.9 + 0.05) * pixels.shape[1::-1]
     for points in faces:
         crop = Crop.around(points, margin=network.margin)
-        logits = look(crop, both_ways=True)
+        logits = look(crop)
         fills = np.abs(crop.to_units(corners) - 0.5).max() < 0.55
-        if not fills:
-            crop = replace(crop, side=WIDER * crop.side)
-            logits = _inset(logits, look(crop))
+        # The second look is at the mirror image, whose mistakes are other ones.
+        crop = crop if fills else replace(crop, side=WIDER * crop.side)
+        second = look(crop, mirrored=True)
+        logits = (logits + second) / 2 if fills else _inset(logits, second)
         _bound_crown(logits, crop.side / Crop.around(points, margin=1).side)
         size = int(np.clip(crop.side / 1.5, len(logits), LARGEST_CUT))
         _paste(_follow_edges(logits, crop.cut(pixels, size)), crop, labels, nearness, fills)
@@ -91,7 +91,7 @@ def _inset(close: np.ndarray, wide: np.ndarray) -> np.ndarray:
     """The logits of the wider crop, giving way to the closer crop's towards its middle."""
     spare = round(len(close) * (WIDER - 1) / 2)
     wide = cv2.resize(wide, (len(close) + 2 * spare,) * 2)
-    weight = (_nearness(len(close)) / np.float32(90)).clip(0, 0.9)[..., None]
+    weight = (_nearness(len(close)) / np.float32(90)).clip(0, 0.75)[..., None]
     middle = wide[spare:-spare, spare:-spare]
     middle += weight * (close - middle)
     return wide
@@ -132,14 +132,15 @@ def _follow_edges(logits: np.ndarray, cut: np.ndarray) -> np.ndarray:
             usual = cv2.convertScaleAbs(cv2.blur(coarse * weight, reach) / cv2.blur(weight, reach))
             gap = cv2.cvtColor(cv2.absdiff(colours, resize(usual, cut.shape)), cv2.COLOR_RGB2GRAY)
             score = score + cv2.blur(cv2.LUT(gap, _COLOUR_BONUS), (3, 3))
-        np.putmask(labels, score > best, region)
+        np.maximum(labels, (score > best) * np.uint8(region), out=labels)
         np.maximum(best, score, out=best)
     labels = cv2.medianBlur(labels, 3).astype(np.uint8, copy=False)
     # What floats above the head, or keeps to the crop's side, is not this sitter.
-    _, parts, boxes, _ = cv2.connectedComponentsWithStats(labels, connectivity=4)
-    left, top, width, height = boxes.T[:4] / len(labels)
-    apart = (top + height < 0.5) | (left > 0.7) | (left + width < 0.3)
-    return np.where(apart[parts], BACKGROUND, labels) if apart.any() else labels
+    for outline in cv2.findContours(labels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = np.divide(cv2.boundingRect(outline), len(labels))
+        if top + height < 0.5 or left > 0.7 or left + width < 0.3:
+            cv2.fillPoly(labels, [outline], (BACKGROUND,))
+    return labels
 
 
 def _paste(
@@ -174,7 +175,7 @@ def _paste(
 def _clear_margin(labels: np.ndarray, pixels: np.ndarray, points: np.ndarray) -> None:
     """Clear, in place, a band of one colour along the image's top, which would pass for a hat."""
     x, top = int(points[:, 0].mean()), int(points[:, 1].min())
-    if top < 4 or not 0 <= x < labels.shape[1]:
+    if top < 4 or not 0 <= x < labels.shape[1] or np.ptp(pixels[:4, x], axis=0).max() > 10:
         return
     alike = cv2.inRange(pixels[:top], pixels[0, x] - 5.0, pixels[0, x] + 5.0)
     band = np.minimum.accumulate(alike)
@@ -208,7 +209,7 @@ def _add_bodies(
     """Label, in place, what the heads' crops have not `seen`."""
     largest = max(Crop.around(points, margin=1).side for points in faces)
     shape = scaled(pixels.shape, min(BODY_FACE / largest, BODY_SIDE / side(pixels.shape), 1))
-    small = View.of(pixels).showing(resize(pixels, shape))
+    small = View.of(pixels).showing(resize(cv2.resize(pixels, scaled(shape, 2)[::-1]), shape))
     crops = [Crop.around(small.points_from_full(points), margin=1) for points in faces]
     known, inside = resize_labels(labels, shape), resize_labels(seen.view(np.uint8), shape) > 0
     if inside.all():
@@ -239,7 +240,7 @@ def _add_bodies(
     beyond = np.where(body, _likest(small.pixels, known, carried, close), BACKGROUND)
     beyond = cv2.medianBlur(np.where(found, known, beyond).astype(np.uint8), 3)
     beyond = resize_labels(resize_labels(beyond, scaled(shape, 4)), labels.shape)
-    torso = resize_labels(torso.view(np.uint8), labels.shape) > 0
+    torso = resize(255 * torso.view(np.uint8), labels.shape) > 127
     np.copyto(labels, beyond, where=~seen | torso & (labels == BACKGROUND))
 
 
