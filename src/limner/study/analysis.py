@@ -154,8 +154,8 @@ class Study:
             return face[0].scan.texture() if self.texture == "vgg" else cached_texture(*face)
 
         faces = list(zip(self.sitters, self._views.turns.tolist(), strict=True))
-        # The network spreads over the cores by itself; a second thread reads the next image.
-        threads = min(2, self.collection.threads)
+        # VGG16 spreads over the cores by itself; a second thread reads the next image.
+        threads = min(2 if self.texture == "vgg" else len(faces), self.collection.threads)
         return np.array(list(map_in_threads(measure, faces, threads, "Measuring texture")))
 
     @property
