@@ -24,7 +24,7 @@ from limner.geometry.resizing import resize
 from limner.images import View, encode_image
 
 # Raise it when the same bundle would give other results, so that caches are not reused.
-_METHOD_VERSION = 4
+_METHOD_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ class Candidate:
 
     @property
     def verified(self) -> Sequence[np.ndarray]:
-        """The verifier's log-odds, and the features that they come from."""
+        """The verifier's outputs; the first is its log-odds."""
         if not self._verified:
             verifier = self.detector.bundle.network("verifier", self.detector.threads)
             cut = scoring.with_surroundings(verifier, self.pixels, self.scouted.crop)

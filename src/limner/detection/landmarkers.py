@@ -35,6 +35,8 @@ _LEAST_SPAN = 0.25
 _TURNED_AWAY = 0.1
 # The least chance of a visible point: to measure from a covered one is the worse mistake.
 _IN_VIEW = 0.6
+# The networks were trained on rough crops too, so in a search they make do with one this far off.
+_SLACK = 1.7
 
 
 class Landmarker(Protocol):
@@ -65,15 +67,14 @@ class NetworkLandmarker:
 
     def look(self, pixels: np.ndarray, scouted: Estimate) -> Estimate:
         crop = crop_for(self.network, scouted.points)
-        # The scout was trained on rough crops, so it makes do with its first look.
-        if self.network is self.scout and stays(scouted.crop, crop, slack=1.7):
+        if self.network is self.scout and stays(scouted.crop, crop, _SLACK):
             return scouted
         return settle(self.network, pixels, crop, 1)
 
     def finish(self, pixels: np.ndarray, seen: Estimate, score: float) -> Face:
         if self.network is not self.scout:
             crop = crop_for(self.network, seen.points)
-            seen = seen if stays(seen.crop, crop) else settle(self.network, pixels, crop, 1)
+            seen = seen if stays(seen.crop, crop, _SLACK) else settle(self.network, pixels, crop, 1)
         if self.mirror and is_unsure(self.network, seen):
             seen = second_opinion(self.network, pixels, seen)
         return self._face(pixels, seen, score)

@@ -13,7 +13,7 @@ from limner.geometry.crop import Crop
 # A crop that would move less than this is as good as the networks were trained to need.
 _SHIFT, _ZOOM, _TILT = 0.05, 0.12, 0.15
 # Mean expected errors, in crop units, above which a look is unsure, poor, or lost.
-_UNSURE, _POOR, _LOST = 0.018, 0.035, 0.05
+_UNSURE, _POOR, _LOST = 0.025, 0.035, 0.05
 # The scout makes light of a tilt up to this, in radians.
 _SLANT = 0.45
 # From this score of the finder's, a proposal that the scout is lost on is tried at other tilts.

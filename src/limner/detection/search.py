@@ -81,7 +81,8 @@ class Search:
             # that finds nothing may have been too far away.
             small = any(crop.side * scale < self.clear for crop in crops)
             closer = (small or (not crops and scale == first)) and 1.3 * scale < finest
-            scale, floor = min(2 * scale, finest), min(floor, _CROWD_FLOOR) if small else floor
+            scale = min(2 * scale, finest)
+            floor = max(_CROWD_FLOOR, self.faint) if small else floor
             scales = [scale] if closer else []
         for face in sorted(doubtful, key=lambda face: -face.score):
             if _is_new(crop := Crop.around(face.points), crops):
