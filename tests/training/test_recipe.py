@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 from dataclasses import replace
@@ -21,10 +22,11 @@ from limner.outputs import Outputs
 from limner.training.data.face_samples import FaceSamples, Source
 from limner.training.data.library import HEAD_MESH, NEEDED, PHOTOS, SCENES, Library
 from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage
-from limner.training.networks import examples, labelling, loop, parsing, recipe, trainer
+from limner.training.networks import examples, labelling, loop, parsing, recipe, slimming, trainer
 from limner.training.networks.architectures import DESIGNS, Deployed, build
 from limner.training.networks.checkpoints import read_tensors, write_tensors
 from limner.training.networks.export import export, import_network, unfold_norms
+from limner.training.networks.losses import imitation
 from limner.training.networks.trainer import Trainer
 
 SMALL = replace(DESIGNS["fast"], size=64)
@@ -115,7 +117,7 @@ def test_labelling_sorts_proposals_into_faces_and_mistakes(astronaut, face):
     detector, helmet = get_detector(), Proposal(Crop(400, 420, 150), 0.2)
     sightings = labelling.sight(detector, image)
     wrong = Candidate(detector, astronaut, helmet)
-    sightings.append(labelling.Sighting(image, wrong, *wrong.verified, None))
+    sightings.append(labelling.Sighting(image, wrong, *wrong.verified[:2], None))
     labelling.relabel(image, sightings)
     (mark,) = image.faces
     assert nme(mark.points, face.points) < 2
@@ -136,6 +138,36 @@ def test_a_teachers_regions_land_on_the_head(astronaut, face):
     parsing.label_regions(shipped_bundle().network("regions"), image)
     x, y = face.nose_tip.astype(int)
     assert [image.regions[row, x] for row in (y, 45, 500)] == [SKIN, HAIR, UNKNOWN]
+
+
+def test_a_slimmed_transformer_keeps_its_points_and_learns_from_the_whole_one(
+    samples, tmp_path, monkeypatch
+):
+    whole, samples = import_network(MODELS / "accurate.onnx"), replace(samples, size=182)
+    del whole.features.backbone.blocks[2:]
+    whole.design = replace(whole.design, depth=2)
+    monkeypatch.setattr(slimming, "_HIDDEN", 1)
+    images = loop.some_inputs(samples, 12)
+    narrow = slimming.slim(whole, images[:8])
+
+    @torch.no_grad()
+    def gap(network):
+        features = (one.eval().features(images[8:])[0] for one in (network, whole))
+        return torch.dist(*features).item()
+
+    cut = copy.deepcopy(whole)
+    for block in cut.features.backbone.blocks:
+        block.mlp.fc2.weight.data[:, 384:] = 0
+    assert narrow.features.backbone.blocks[0].mlp.fc1.out_features == 384
+    assert gap(narrow) < 0.75 * gap(cut)
+
+    @torch.no_grad()
+    def loss():
+        return sum(imitation(cut(images), whole(images)).values())
+
+    before, schedule = loss(), loop.Schedule(60, 2, 2e-5, 2e-5, keep_statistics=True)
+    loop.fit(cut, samples, schedule, tmp_path / "checkpoint", whole)
+    assert loss() < 0.8 * before
 
 
 def test_unfolded_norms_give_the_same_points_while_training(samples):
@@ -182,11 +214,17 @@ def test_the_whole_recipe_runs_on_a_few_pictures(data, tmp_path, astronaut, monk
     start.mkdir()
     for name, source in (("finder", "finder"), ("fast", "fast"), ("accurate", "fast")):
         shutil.copyfile(MODELS / f"{source}.onnx", start / f"{name}.onnx")
+    slim = Trainer.slim
+    monkeypatch.setattr(
+        Trainer,
+        "slim",
+        lambda run, name, _, *rest: slim(run, name, MODELS / "accurate.onnx", *rest),
+    )
     steps = {name: recipe.SCHEDULES[name] for name in ("finder-1", "fast-4")}
     monkeypatch.setattr(recipe, "SCHEDULES", steps)
     monkeypatch.setattr(trainer, "_CALIBRATION", 4)
     monkeypatch.setattr(examples, "is_set_aside", lambda image: image.pixels.sum() % 2 == 1)
-    designs = {**DESIGNS, "verifier": replace(DESIGNS["verifier"], depth=1)}
+    designs = {**DESIGNS, "verifier": replace(DESIGNS["verifier"], depth=2)}
     designs["regions-teacher"] = replace(DESIGNS["regions-teacher"], depth=1)
     library, folder = Library(tmp_path / "data", scale=1e-9), tmp_path / "run"
     recipe.Recipe(library, Trainer(folder, scale=1e-9), start, designs).finish(Outputs())

@@ -33,6 +33,7 @@ class Design:
         loss: "softmax" (distance and cross-entropy), or "l2" against the paper's Gaussians.
         margin: the crop's side, as a multiple of the longer side of the points' box.
         head: what is read from a crop: "landmarks", "verifier" or "regions".
+        hidden: how many times as wide as its tokens a transformer's perceptrons are.
     """
 
     backbone: str
@@ -42,6 +43,7 @@ class Design:
     loss: str = "softmax"
     margin: float = MARGIN
     head: str = "landmarks"
+    hidden: float = 4
 
     @property
     def kind(self) -> str:
@@ -94,6 +96,12 @@ def load_pretrained(network: Module, folder: Path | None) -> None:
     backbone.load_state_dict({key: weights[key] for key in backbone.state_dict()})
 
 
+def _transformer(design: Design) -> Any:
+    return timm.create_model(
+        design.backbone, img_size=design.size, depth=design.depth, mlp_ratio=design.hidden
+    )
+
+
 def _smooth(width: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(width, width, 3, padding=1, groups=width, bias=False),
@@ -119,7 +127,7 @@ class TransformerFeatures(nn.Module):
 
     def __init__(self, design: Design) -> None:
         super().__init__()
-        backbone: Any = timm.create_model(design.backbone, img_size=design.size, depth=design.depth)
+        backbone = _transformer(design)
         backbone.norm = nn.Identity()
         self.backbone = backbone
         self.summary_width: int = backbone.embed_dim
@@ -127,16 +135,13 @@ class TransformerFeatures(nn.Module):
         self.unfold = nn.Linear(self.summary_width, 16 * WIDTH)
         self.smooth = _smooth(WIDTH)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        """The cells, a summary, and the mean and spread of every second block's tokens."""
-        every_second = list(range(len(self.backbone.blocks)))[::-2][::-1]
-        tokens, blocks = self.backbone.forward_intermediates(images, every_second, output_fmt="NLC")
-        texture = [part for one in blocks for part in _mean_and_spread(one)]
-        tokens = self.norm(tokens)
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The cells, and a summary."""
+        tokens = self.norm(self.backbone.forward_features(images))
         rows, columns = self.backbone.patch_embed.grid_size
         cells = self.unfold(tokens[:, 1:]).reshape(-1, rows, columns, 4, 4, WIDTH)
         cells = cells.transpose(2, 3).reshape(-1, 4 * rows, 4 * columns, WIDTH)
-        return self.smooth(cells.permute(0, 3, 1, 2)), tokens[:, 0], torch.cat(texture, dim=1)
+        return self.smooth(cells.permute(0, 3, 1, 2)), tokens[:, 0]
 
 
 class PyramidFeatures(nn.Module):
@@ -208,11 +213,10 @@ class Landmarks(Module):
             nn.init.zeros_(self.heat.bias)  # type: ignore[arg-type]
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        cells, summary, *texture = self.features(images)
+        cells, summary = self.features(images)
         # Sub-pixel positions need more digits than bfloat16 has.
         with torch.autocast(images.device.type, enabled=False):
-            raw = self._read(cells.float(), summary.float())
-        return {**raw, "texture": texture[0]} if texture else raw
+            return self._read(cells.float(), summary.float())
 
     def _read(self, cells: Tensor, summary: Tensor) -> dict[str, Tensor]:
         heat = self.heat(cells)
@@ -247,7 +251,6 @@ class Landmarks(Module):
             "error": raw["log_error"].exp(),
             "visible": raw["visible"].sigmoid(),
             "face": raw["face"].sigmoid(),
-            **({"texture": raw["texture"]} if "texture" in raw else {}),
         }
 
 
@@ -275,23 +278,29 @@ class Finder(Module):
 
 
 class Verifier(Module):
-    """Whether a crop, seen with its surroundings, is a human face. DINOv2 stays as it came."""
+    """Whether a crop, seen with its surroundings, is a human face. DINOv2 stays as it came.
+
+    It also gives the crop's texture: the mean and spread of every second block's tokens.
+    """
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        backbone: Any = timm.create_model(design.backbone, img_size=design.size, depth=design.depth)
+        backbone = _transformer(design)
         self.features = nn.ModuleDict({"backbone": backbone})
         self.judge = nn.Sequential(
             nn.Linear(2 * backbone.embed_dim, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, 1)
         )
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        tokens = self.features.backbone.forward_features(images)
-        rows, columns = self.features.backbone.patch_embed.grid_size
+        backbone = self.features.backbone
+        every_second = list(range(1, len(backbone.blocks), 2))
+        tokens, blocks = backbone.forward_intermediates(images, every_second, output_fmt="NLC")
+        texture = torch.cat([part for one in blocks for part in _mean_and_spread(one)], dim=1)
+        rows, columns = backbone.patch_embed.grid_size
         grid = tokens[:, 1:].unflatten(1, (rows, columns))
         middle = grid[:, rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
         summary = torch.cat([tokens[:, 0], middle.mean(dim=(1, 2))], dim=1)
-        return {"odds": self.judge(summary)[:, 0], "summary": summary}
+        return {"odds": self.judge(summary)[:, 0], "summary": summary, "texture": texture}
 
 
 class Parser(Module):

@@ -112,7 +112,7 @@ def _sightings(
         candidate = Candidate(detector, image.pixels, proposal)
         # Thousands of these are held at once, and their heat maps are not needed.
         candidate.scouted = replace(candidate.scouted, maps=np.empty(0))
-        (odds, features), truth = candidate.verified, _truth(image, candidate.scouted.crop)
+        (odds, features, _), truth = candidate.verified, _truth(image, candidate.scouted.crop)
         sightings.append(Sighting(image, candidate, float(odds), features, truth))
     return sightings
 

@@ -41,7 +41,7 @@ def varied_features(
     images = torch.from_numpy(np.stack(cuts)).permute(0, 3, 1, 2) / 255
     images[::5] = restyle(images[::5], images[::5].roll(1, 0).flip(2))
     varied = (vary(images) * 255).byte().permute(0, 2, 3, 1).contiguous().numpy()
-    return np.array([features for _, features in verifier.run(list(varied))])
+    return np.array([features for _, features, _ in verifier.run(list(varied))])
 
 
 def fit_judge(verifier: Verifier, features: np.ndarray, is_face: np.ndarray, seed: int) -> None:
