@@ -1,4 +1,4 @@
-"""A face's texture, from the features that the shipped `accurate` network computes anyway."""
+"""A face's texture, from the verifier's first blocks, which are plain pretrained DINOv2."""
 
 from functools import cache
 
@@ -8,20 +8,19 @@ from limner.detection.bundle import shipped_bundle
 from limner.face import Face
 from limner.geometry.crop import Crop
 
-# Wide enough for some hair, collar and background.
-_MARGIN = 1.6
+# A close look shows the brushwork on the face; a wide one shows hair, collar and background.
+_MARGINS = (0.8, 2.2)
 
 
 def face_texture(pixels: np.ndarray, face: Face) -> np.ndarray:
-    """`(3840,)`: the mean and the spread over the tokens of every second block of the network."""
-    network = shipped_bundle().network("accurate")
-    ((*_, texture),) = network.run(
-        [Crop.around(face.points, margin=_MARGIN).cut(pixels, network.size)]
-    )
-    return texture
+    """`(7680,)`: for each look, the mean and the spread over the tokens of every second block."""
+    network = shipped_bundle().network("verifier")
+    crops = [Crop.around(face.points, margin=margin) for margin in _MARGINS]
+    looks = network.run([crop.cut(pixels, network.size) for crop in crops])
+    return np.concatenate([texture for _, texture in looks])
 
 
 @cache
 def texture_fingerprint() -> str:
     """Changes whenever `face_texture` would."""
-    return f"{shipped_bundle().digest('accurate')} {_MARGIN}"
+    return f"{shipped_bundle().digest('verifier')} {_MARGINS}"
