@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.signal import correlate
 
 import limner
 from limner import markup
@@ -23,19 +24,23 @@ from limner.geometry.resizing import fitted, resize
 from limner.geometry.spline import Spline
 from limner.geometry.warp import look_up
 from limner.transfer import brushwork, patches
+from limner.transfer.backdrop import plain_parts
 from limner.transfer.features import draw_features
 from limner.transfer.guides import source_guides, target_guides
+from limner.transfer.lines import contours, inked
 from limner.transfer.painters import save_painter
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import BACKGROUND, GROUP_OF, SKIN, Picture, Portrait
 from limner.transfer.stages import silent
-from limner.transfer.tones import blur, filled, from_levels, mix, plane, times, to_pixels
+from limner.transfer.tones import blur, filled, from_levels, mix, plane, times, to_bytes, to_pixels
 
 
 class Lenders(NamedTuple):
     """A painter's folder, and the numbers of the works that lend each group of regions.
 
     The first of each gives its colours; the first for the skin also gives the features.
+    `line` is how dark the painter's outline is, and `ink` the one colour of a drawing. A
+    `patterned` background keeps its motifs.
     """
 
     folder: str
@@ -43,22 +48,34 @@ class Lenders(NamedTuple):
     skin: list[int]
     hair: list[int]
     clothes: list[int]
+    line: float = 0
+    ink: tuple[int, int, int] | None = None
+    patterned: bool = False
 
 
 PAINTERS = {
-    "degas": Lenders("Edgar_Degas", [293, 341], [345, 405, 293], [620, 345], [293]),
-    "durer": Lenders("Albrecht_Durer", [137, 148], [148, 137, 15], [137, 15], [148, 67]),
-    "gauguin": Lenders("Paul_Gauguin", [145, 267], [49, 145, 267], [145, 49], [145, 103]),
-    "goya": Lenders("Francisco_Goya", [73], [77, 73], [73], [137]),
-    "leonardo": Lenders("Leonardo_da_Vinci", [25], [53, 25], [53], [25]),
-    "modigliani": Lenders("Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24]),
-    "raphael": Lenders("Raphael", [31], [31, 49], [31], [49]),
-    "rembrandt": Lenders("Rembrandt", [5, 76], [74, 230], [230, 76], [74]),
-    "renoir": Lenders("Pierre-Auguste_Renoir", [42, 196], [196, 178, 115], [178, 115], [178, 115]),
-    "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125]),
+    "botticelli": Lenders("Sandro_Botticelli", [134], [134, 23, 6], [23, 6], [134, 16], 0.5),
+    "degas": Lenders("Edgar_Degas", [405, 345], [345, 405, 620], [620, 345], [620, 345]),
+    "durer": Lenders("Albrecht_Durer", [243, 137], [148, 137, 144], [15, 243], [137, 148], 0.5),
+    "gauguin": Lenders(
+        "Paul_Gauguin", [145, 267], [145, 49, 69], [145, 49], [145, 103], 0.6, patterned=True
+    ),
+    "leonardo": Lenders(
+        "Leonardo_da_Vinci", [72, 53], [109, 72, 65], [24, 53], [25], 0.3, (112, 48, 20)
+    ),
+    "modigliani": Lenders(
+        "Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24], 0.6
+    ),
+    "raphael": Lenders("Raphael", [13, 50, 45], [13, 31, 50], [31, 13], [49, 45], 0.35),
+    "rembrandt": Lenders("Rembrandt", [74, 76], [74, 190], [230, 74], [74, 230]),
+    "renoir": Lenders("Pierre-Auguste_Renoir", [115, 178], [42, 178, 115], [115, 178], [178, 115]),
+    "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125], 0.5),
 }
 SHAPE, FACE = (640, 576), Crop(288, 272, 192)
-LEAD = 30  # the first work's weight
+RANGES = (12, 94), (40, 85), (4, 96), (4, 96)  # percentiles of the broad tones
+LEADS = (30, 3, 30, 30)  # the first work's weight, in each group
+# For each group: the px beyond which tones are the average's, and what counts as an object.
+BROAD, OBJECT_POWERS = (22, 6, 16, 16), (4.5, 8, 10, 8)
 # Beyond a work's edge. Glasses are a region that is lent to nobody.
 OUTSIDE = regions.GLASSES
 
@@ -119,7 +136,7 @@ def _face_mask(points):
 
 def lending(work, number, lenders):
     """The work without the regions that it does not lend."""
-    kept = [group for group, numbers in enumerate(lenders[1:]) if number in numbers]
+    kept = [group for group, numbers in enumerate(lenders[1:5]) if number in numbers]
     lent = np.isin(GROUP_OF[work.labels], kept) & (work.labels != OUTSIDE)
     return replace(work, known_labels=np.where(lent, work.labels, OUTSIDE).astype(np.uint8))
 
@@ -136,8 +153,10 @@ def average(works, lenders):
         lent = 1 - portrait.mask(OUTSIDE, regions.HAT)
         tones = look_up(portrait.tones, places)
         for group, share in enumerate(cv2.split(portrait.groups)):
-            weight = LEAD if number == lenders[1 + group][0] and group != SKIN else 1
+            weight = LEADS[group] if number == lenders[1 + group][0] else 1
             weight = look_up(blur(share * lent, 4) ** 6 * weight, places)
+            if group == SKIN:  # A neck may be a collar.
+                weight *= _face_mask(mean) + 1e-3
             sums[group] += times(tones, weight)
             counts[group] += weight
     labels, tones = bust(mean), []
@@ -146,17 +165,51 @@ def average(works, lenders):
             total, count = sums[BACKGROUND], counts[BACKGROUND]
         tones.append(filled(times(total, 1 / (count + 1e-9)), count * (count > 0.5)))
         # Collars and buttons would be ghosts: only the face is kept sharp.
-        if group != SKIN:  # A stray corner of another region would be a blot.
-            usual = np.percentile(tones[-1][count > 0.5], (4, 96), axis=0).astype(np.float32)
-            tones[-1] = tones[-1].clip(*usual)
-        broad = resize(cv2.medianBlur(resize(tones[-1], fitted(SHAPE, 20)), 5), SHAPE, sharp=True)
+        # A stray corner of another region would be a blot.
+        usual = np.percentile(tones[-1][count > 0.5], RANGES[group], axis=0).astype(np.float32)
+        broad = resize(tones[-1].clip(*usual), fitted(SHAPE, 20))
+        broad = resize(cv2.medianBlur(broad, 5), SHAPE, sharp=True)
         tones[-1] = mix(broad, tones[-1], (group == SKIN) * _face_mask(mean))
     return Picture(to_pixels(np.choose(GROUP_OF[labels, None], tones)), [mean], labels)
 
 
-def repaint(mean, works, features):
-    """The average, in patches of all the works, each first brought to its colours."""
-    sittings = [Sitting.of(mean, SHAPE, work, SHAPE, keep_colours=True) for work in works]
+def quilt(works, group, wanted, most_power):
+    """The works' paint of one group, less its broad tones, in large pieces that cover `wanted`."""
+    pieces = []
+    for rank, work in enumerate(works):
+        portrait = Portrait.of(work, SHAPE)
+        inside = portrait.groups[..., group] * (1 - portrait.mask(OUTSIDE, regions.HAT, softness=2))
+        if group == SKIN:
+            inside *= (portrait.features < 0.5) * resize(
+                np.float32(portrait.places[..., 1] < 0.1), SHAPE
+            )
+        broad = times(portrait.tones, inside), inside
+        sums, counts = (blur(each, BROAD[group]) for each in broad)
+        paint = portrait.tones - times(sums, 1 / (counts + 1e-6))
+        inside = plain_parts(paint, inside, most_power)
+        pieces += [(paint[:, ::way], inside[:, ::way], 0.6**rank) for way in (1, -1)]
+    laid, covered = np.zeros((*SHAPE, 3), np.float32), np.zeros(SHAPE, np.float32)
+    uses = np.zeros(len(pieces))
+    for _ in range(60):
+        bare = (wanted * (1 - covered))[::8, ::8]
+        fits = [
+            correlate(bare, inside[::8, ::8]) * worth * 0.7**used
+            for (_, inside, worth), used in zip(pieces, uses, strict=True)
+        ]
+        best, *place = np.unravel_index(np.argmax(fits), np.shape(fits))
+        uses[best] += 1
+        places = plane(SHAPE) - np.float32(8 * (np.add(place, 1) - bare.shape))[::-1]
+        paint, inside = (
+            look_up(each.copy(), places, border=cv2.BORDER_CONSTANT) for each in pieces[best][:2]
+        )
+        laid += times(paint, inside * (1 - covered))
+        covered += inside * (1 - covered)
+    return laid
+
+
+def repaint(mean, works, lenders):
+    """The average in the works' paint: large pieces within a region, patches on skin and edges."""
+    sittings = [Sitting.of(mean, SHAPE, work, SHAPE, keep_colours=True) for work in works.values()]
     sources = []
     for sitting in sittings:
         ground, marks, misfits = brushwork.lift(sitting.work)
@@ -170,8 +223,20 @@ def repaint(mean, works, features):
     )
     corners = patches.match(target, source, weights, np.random.default_rng(0), silent)
     tones = from_levels(patches.vote(corners, source.image)[..., :3].copy())
-    draw_features(tones, sitter, Portrait.of(features, SHAPE))
-    return replace(mean, pixels=to_pixels(tones))
+    for group in range(4):
+        inside = np.float32(GROUP_OF[mean.labels] == group)
+        inside = blur(cv2.erode(inside, np.ones((9, 9))), 2)
+        most_power = np.inf if lenders.patterned and group == BACKGROUND else OBJECT_POWERS[group]
+        paint = quilt([works[number] for number in lenders[1 + group]], group, inside, most_power)
+        tones = mix(tones, sitter.tones + times(paint, (1 - sitter.features) ** 2), inside)
+    draw_features(tones, sitter, Portrait.of(works[lenders.skin[0]], SHAPE))
+    pixels = to_pixels(inked(tones, lenders.line * contours(sitter)))
+    if lenders.ink:
+        light, paper = tones[..., 0], np.percentile(pixels, 90, axis=(0, 1))
+        depth = np.interp(light, np.percentile(light, (0.05, 70)), (1, 0))
+        depth = np.maximum(depth, lenders.line * contours(sitter))[..., None]
+        pixels = to_bytes(paper + depth * (lenders.ink - paper))
+    return replace(mean, pixels=pixels)
 
 
 def main():
@@ -183,10 +248,10 @@ def main():
         lenders = PAINTERS[name]
         works = {
             number: lending(read_work(options.data, lenders.folder, number), number, lenders)
-            for number in sorted(set().union(*lenders[1:]))
+            for number in sorted(set().union(*lenders[1:5]))
         }
         mean = average(works, lenders)
-        save_painter(name, repaint(mean, works.values(), works[lenders.skin[0]]))
+        save_painter(name, repaint(mean, works, lenders))
 
 
 if __name__ == "__main__":

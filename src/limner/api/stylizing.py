@@ -232,7 +232,7 @@ class Stylist:
         side = self.technique.size or ANIMATION_SIDE
         photo = self._read_photo(image, faces)[0].within(side)
         mapping, moved = plan(photo.pixels.shape, photo.faces, self._all_offsets(photo))
-        shaped = Picture(resample(photo.pixels, mapping), moved)
+        shaped = photo.warped(mapping, moved)
         painted = self._paint(shaped, progress or silent)
         start, end = (0 if self.artists and photo.faces else 1), (2 if self.textures else 1)
         frames = []
@@ -258,6 +258,8 @@ class Stylist:
     def reshape(self, photo: Picture, progress: Progress = silent) -> Picture:
         """The geometry alone, for a photo that is already read: its pixels and moved points."""
         offsets = self._all_offsets(photo)
+        if offsets and self.textures:
+            return photo.warped(*plan(photo.pixels.shape, photo.faces, offsets, progress))
         return Picture(*reshape(photo.pixels, photo.faces, offsets, progress)) if offsets else photo
 
     def _paint(self, photo: Picture, progress: Progress, blend: float | None = None) -> np.ndarray:

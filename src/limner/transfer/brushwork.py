@@ -7,7 +7,7 @@ from limner.detection import regions
 from limner.geometry.crop import halve
 from limner.geometry.resizing import resize
 from limner.geometry.warp import look_up
-from limner.transfer.portrait import SKIN, Portrait, beard_zone
+from limner.transfer.portrait import SKIN, Portrait, beard_zone, face_size
 from limner.transfer.tones import (
     blur,
     energy,
@@ -22,6 +22,7 @@ from limner.transfer.tones import (
 # For background, skin, hair and clothes: marks with more than this many times the region's usual
 # power are taken for objects, such as lettering, an ear or a button.
 OUTLIER_POWER = np.array([8, 4, 8, 7], np.float32)
+MODELLING, RELIEF = (0.6, 1.4), (0, 0.3, 0.3)
 TONE_STEP = 24
 
 
@@ -44,6 +45,8 @@ def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     drawn = painting.features**2
     ground = mix(ground, blur(tones, 1), drawn)
     marks = tones - ground
+    # The grain of a scan would make skin look pitted.
+    marks = mix(marks, blur(marks, 1), 0.8 * painting.groups[..., SKIN] * (1 - drawn))
     power = blur(energy(halve(marks)), 1.5) + 2
     shares = [share**2 for share in cv2.split(groups)]
     shares[SKIN] = halve(painting.complexion)
@@ -62,6 +65,7 @@ def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     misfits = np.tanh(np.maximum(excess - 1, 0) / 2) * inner
     # A photo is smoother than paint, so the closest patches would be the dullest.
     dull = 0.12 * (1.2 - power / cv2.transform(groups, usual[None])).clip(0, 1) * inner
+    dull *= 1 - groups[..., SKIN]
     return ground, times(marks, resize(1 - 0.7 * misfits, tones.shape)), np.maximum(misfits, dull)
 
 
@@ -81,13 +85,6 @@ def as_bold(marks: np.ndarray, sitter: Portrait, theirs: np.ndarray, work: Portr
     return 1 + cv2.transform(sitter.groups, gains[None] - 1) * (1 - sitter.features)
 
 
-def dark_lines(tones: np.ndarray) -> np.ndarray:
-    """How much each pixel, from 0 to 1, lies on a dark line or on the dark side of an edge."""
-    light = np.maximum(tones[..., 0], 0)
-    ridge = (blur(light, 2.6) - blur(light, 0.9)) / (light + 40)
-    return np.tanh(np.maximum(20 * ridge - 0.15, 0))
-
-
 def simplify(tones: np.ndarray, sitter: Portrait) -> np.ndarray:
     """A photo as an underpainting: flat tones with clean edges, and soft features."""
     flat = cv2.medianBlur(to_levels(tones), 5)
@@ -98,14 +95,44 @@ def simplify(tones: np.ndarray, sitter: Portrait) -> np.ndarray:
     return mix(flat, blur(tones, 1), sitter.features**2)
 
 
+def modelled(tones: np.ndarray, sitter: Portrait, work: Portrait) -> np.ndarray:
+    """The tones, with a figure that is as flat, or as strongly modelled, as the painted face."""
+    if not (sitter.faces and work.faces):
+        return tones
+
+    def forms(portrait: Portrait, light: np.ndarray) -> tuple[np.ndarray, float]:
+        size, weights = face_size(portrait.faces[0]), portrait.groups[..., SKIN].copy()
+        broad = blur(light * weights, 0.09 * size) / (blur(weights, 0.09 * size) + 1e-4)
+        depth = np.abs(blur(light, 0.012 * size) - broad) / (broad.clip(0) + 150)
+        return size, float(weighted_mean(depth, portrait.complexion)) + 0.005
+
+    light = tones[..., 0].copy()
+    (size, ours), (_, theirs) = forms(sitter, light), forms(work, work.tones[..., 0].copy())
+    gain = np.clip(theirs / ours, *MODELLING) - 1
+    # Each group is smoothed apart, or the gain would put haloes round it.
+    shares = cv2.split(sitter.groups)[SKIN:]
+    for share, more in zip(shares, RELIEF):
+        broad = blur(light * share, 0.09 * size) / (blur(share, 0.09 * size) + 1e-4)
+        forms_ = 40 * np.tanh((light - broad) / 40)
+        light = light + np.float32(gain + more) * forms_ * share**2 * (1 - sitter.features)
+    return cv2.merge([light, *cv2.split(tones)[1:]])
+
+
+def sharpened(tones: np.ndarray, amount: float) -> np.ndarray:
+    """The tones with steeper edges, and no rings beside them."""
+    near = np.ones((5, 5))
+    sharp = tones + np.float32(amount) * (tones - blur(tones, 2))
+    return np.minimum(np.maximum(sharp, cv2.erode(tones, near)), cv2.dilate(tones, near))
+
+
 def roughen(tones: np.ndarray, marks: np.ndarray, sitter: Portrait) -> np.ndarray:
     """Push colour about with the marks, sparing the features, so that edges end in strokes."""
-    relief = blur(marks[..., 0].copy(), 2)
-    push = cv2.merge([cv2.Sobel(relief, -1, 1, 0), cv2.Sobel(relief, -1, 0, 1)])
+    ridges = blur(marks[..., 0].copy(), 2)
+    push = cv2.merge([cv2.Sobel(ridges, -1, 1, 0), cv2.Sobel(ridges, -1, 0, 1)])
     reach = 1.8 * (1 - sitter.features) ** 2
     tones = look_up(tones, plane(tones.shape) + times(np.tanh(push / 12), reach))
     # Smooth shading breaks into steps of tone, whose edges follow the marks too.
-    phase = (tones[..., 0] + 2.5 * relief) * np.float32(2 * np.pi / TONE_STEP)
+    phase = (tones[..., 0] + 2.5 * ridges) * np.float32(2 * np.pi / TONE_STEP)
     tones[..., 0] -= reach * np.float32(0.5 * TONE_STEP / (2 * np.pi)) * np.sin(phase)
     return tones
 

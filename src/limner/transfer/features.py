@@ -13,13 +13,15 @@ from limner.geometry.procrustes import align
 from limner.geometry.resizing import resize
 from limner.geometry.spline import Spline
 from limner.geometry.warp import look_up
-from limner.transfer.portrait import Portrait, face_size, face_window, inside, nodes_over
+from limner.transfer.portrait import SKIN, Portrait, face_size, face_window, inside, nodes_over
 from limner.transfer.tones import blur, times, weighted_mean
 
 # The most of each feature that is the painter's.
-EYES, NOSE, LIPS = 0.9, 0.7, 0.8
-DRAWING = 0.04  # in face sizes: anything broader is the sitter's own light and colour
+EYES, NOSE, LIPS, CHEEKS = 1, 0.75, 0.9, 0.75
+DRAWING = 0.065  # in face sizes: anything broader is the sitter's own light and colour
+EYE_CONTRAST = 27  # levels
 _NOT_LENT = regions.BACKGROUND, regions.HAIR, regions.HAT, regions.GLASSES
+_FACE = regions.SKIN, regions.BROWS, regions.EYES, regions.LIPS, regions.MOUTH, regions.GLASSES
 
 
 def trust(points: np.ndarray, work: Portrait) -> float:
@@ -41,22 +43,49 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
         broad = _broad(own, size)
         # What is covered is left alone, as are the teeth, the eyes' colour and half the gaze.
         bare = blur(mask_of(labels, regions.SKIN, regions.BROWS, regions.LIPS), 0.8)
-        drawn = bare + 0.5 * blur(mask_of(labels, regions.EYES), 0.8)
+        bare *= sitter.groups[window][..., SKIN]
+        drawn = bare + 0.6 * blur(mask_of(labels, regions.EYES), 0.8)
         for painted, masks in _choices(points, work.faces[0], shape, size):
             places = Spline.fit(points, painted, smoothing=1e-3)(nodes_over(shape, 56))
             places = resize(places.astype(np.float32), shape)
             theirs = look_up(work.tones, places, cv2.INTER_CUBIC)
             their_broad = _broad(theirs, size)
-            gain = ((broad[..., 0] + 30) / (their_broad[..., 0] + 30)).clip(0.4, 1.2)
+            gain = 1.15 * ((broad[..., 0] + 150) / (their_broad[..., 0] + 150)).clip(0.5, 1.1)
             drawing = times(theirs - their_broad, gain)
             lines, own_lines = (
                 blur(each[..., 0].copy(), 0.008 * size) for each in (drawing, own - broad)
             )
-            weight = sum(mask * _agreement(lines, own_lines, mask) for mask in masks)
+            weight = np.max([mask * _agreement(lines, own_lines, mask) for mask in masks], axis=0)
             lent = look_up(work.labels, places, cv2.INTER_NEAREST)
             weight = share * np.minimum(weight, 1) * blur(1 - mask_of(lent, *_NOT_LENT), 2)
-            hued = weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
+            hued = 0.9 * weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
             own += times(broad + drawing - own, weight * drawn, hued, hued)
+
+
+def keep_darks(tones: np.ndarray, sitter: Portrait) -> None:
+    """Put back, in place, the weight of brows, eyes and whiskers that the paint has covered."""
+    for points in sitter.faces:
+        if window := face_window(tones.shape, points, 0.75):
+            own, size = tones[window], face_size(points)
+            face = blur(mask_of(sitter.labels[window], *_FACE), 1)
+            painted, true = (
+                blur(each[..., 0].clip(0) + 6, 0.007 * size) for each in (own, sitter.tones[window])
+            )
+            round_it = [blur(each * face, 0.12 * size) + 1 for each in (painted, true)]
+            dark = 4 * (0.9 - true * blur(face, 0.12 * size) / round_it[1])
+            lost = 0.95 - true / painted * round_it[0] / round_it[1]
+            lost = 0.8 * lost.clip(0) * dark.clip(0, 1) * face
+            own -= times(own, lost)
+
+
+def clear_eyes(tones: np.ndarray, sitter: Portrait) -> None:
+    """Part iris from white, in place: a painter sees them however dim or hazy the photo is."""
+    for points in sitter.faces:
+        if window := face_window(tones.shape, points, 0.6):
+            light, eyes = tones[window][..., 0], mask_of(sitter.labels[window], regions.EYES)
+            detail = blur(light.copy(), 0.6) - weighted_mean(light, eyes)
+            gain = EYE_CONTRAST / (weighted_mean(np.abs(detail), eyes) + 1)
+            light += float(np.clip(gain - 1, 0, 1)) * detail * blur(eyes, 1) ** 2
 
 
 def _broad(tones: np.ndarray, size: float) -> np.ndarray:
@@ -73,7 +102,7 @@ def _agreement(theirs: np.ndarray, ours: np.ndarray, mask: np.ndarray) -> float:
         weighted_mean(each, mask) for each in (theirs * ours, theirs**2, ours**2)
     )
     return float(
-        np.interp(both / np.sqrt(max(first, 0.7 * second) * second + 1), (0.1, 0.4), (0, 1))
+        np.interp(both / np.sqrt(max(first, 0.7 * second) * second + 1), (0, 0.22), (0, 1))
     )
 
 
@@ -90,21 +119,29 @@ def _choices(
     main = int(np.argmin(errors))
     masks: list[list[np.ndarray]] = [[], []]
 
-    def mark(option: int, part: slice | list[int], level: float, reach: float) -> None:
+    def mark(part: slice | list[int], level: float, reach: float) -> np.ndarray:
         hull, mask = (
             cv2.convexHull(np.rint(points[part]).astype(np.int32)),
             np.zeros(shape, np.float32),
         )
         cv2.fillConvexPoly(mask, hull, (level,))
         cv2.polylines(mask, [hull], True, (level,), round(2 * reach * size) + 1)
-        masks[option].append(blur(mask, 0.012 * size))
+        return blur(mask, 0.012 * size)
 
     # A nose that is seen from another side would be bent.
-    mark(main, markup.NOSE, NOSE * float(np.interp(errors[main], (0.04, 0.08), (1, 0))), 0.035)
-    mark(main, markup.OUTER_LIPS, LIPS, 0.008)
+    alike = float(np.interp(errors[main], (0.055, 0.1), (1, 0)))
+    masks[main] = [
+        mark(markup.NOSE, NOSE * alike, 0.035),
+        mark(slice(None), CHEEKS * alike, 0),
+        mark(markup.OUTER_LIPS, LIPS, 0.008),
+    ]
+    eyes: list[list[np.ndarray]] = [[], []]
     for eye, brow in ((markup.LEFT_EYE, markup.LEFT_BROW), (markup.RIGHT_EYE, markup.RIGHT_BROW)):
         # A painted eye that is turned away gives place to its fellow.
         widths = [np.ptp(option[eye], axis=0).max() for option in options]
         option = main if widths[main] > 0.75 * widths[1 - main] else 1 - main
-        mark(option, markup.indices(eye, brow), EYES, 0.025)
+        eyes[option].append(mark(markup.indices(eye, brow), EYES, 0.025))
+    # Two eyes share a mask, or one might be painted and the other not.
+    for own, pair in zip(masks, eyes, strict=True):
+        own += [np.max(pair, axis=0)] if pair else []
     return [(option, own) for option, own in zip(options, masks, strict=True) if own]

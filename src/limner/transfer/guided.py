@@ -11,11 +11,14 @@ import numpy as np
 from limner.detection import regions
 from limner.geometry.resizing import fitted, scaled, side
 from limner.transfer import brushwork, patches
-from limner.transfer.features import draw_features, trust
+from limner.transfer.complexion import keep_complexion
+from limner.transfer.features import clear_eyes, draw_features, keep_darks, trust
 from limner.transfer.guides import atlas, source_guides, target_guides
+from limner.transfer.lines import as_drawing, firmness, outlined
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import (
     BACKGROUND,
+    CLOTHES,
     HAIR,
     SKIN,
     Picture,
@@ -25,6 +28,7 @@ from limner.transfer.portrait import (
     frame_painting,
 )
 from limner.transfer.stages import Progress, part_of
+from limner.transfer.strokes import brushed
 from limner.transfer.tones import (
     blur,
     energy,
@@ -46,14 +50,14 @@ BRUSHES = (1.6, 1.25)
 # strength of the painter's marks, and of the photo's own finest lines.
 FREEDOM = {
     regions.BACKGROUND: (28, 30, 1.15, 0),
-    regions.SKIN: (19, 10, 1.15, 0.05),
-    regions.HAIR: (22, 8, 1.2, 0.15),
+    regions.SKIN: (19, 10, 0.9, 0),
+    regions.HAIR: (26, 5, 1.1, 0.2),
     regions.HAT: (16, 10, 1.1, 0.15),
-    regions.CLOTHES: (22, 11, 1.1, 0.15),
+    regions.CLOTHES: (16, 3, 1, 0.05),
     regions.BROWS: (16, 6, 1.1, 0.1),
-    regions.EYES: (11, 3, 0.8, 0.3),
+    regions.EYES: (9, 3, 0.8, 0.8),
     regions.LIPS: (12, 18, 0.7, 0.3),
-    regions.MOUTH: (4, 3, 0.4, 0.4),
+    regions.MOUTH: (4, 3, 0.4, 0),
     regions.GLASSES: (7, 6, 0.7, 0.7),
 }
 # The same, on the features of a face that is too small, or that the painting has none for.
@@ -78,7 +82,8 @@ def paint(
     sitting = Sitting.of(
         photo, shape, part, _whole_cells(scaled(part.pixels.shape, growth)), keep_colours
     )
-    sitter, work, aim = sitting.sitter, sitting.work, sitting.aim
+    sitter, work = sitting.sitter, sitting.work
+    aim = sitting.aim if keep_colours else brushwork.modelled(sitting.aim, sitter, work)
     progress(0.15)
     flat, marks, misfits = brushwork.lift(work)
     ground = sitting.recolour(flat)
@@ -86,16 +91,17 @@ def paint(
     marks = times(marks, np.sqrt(((ground[..., 0] + 20) / (flat[..., 0] + 20)).clip(0.4, 1.2)))
     # The painted eyes lend their drawing, and never their colour.
     iris = (3 * work.mask(regions.EYES, softness=3)).clip(0, 1)[..., None]
-    marks[..., 1:] *= 1 - iris
+    marks[..., 1:] *= (1 - iris) * (
+        1 - 0.5 * (work.groups[..., [HAIR]] + work.groups[..., [CLOTHES]])
+    )
     ground[..., 1:] += iris * (blur(ground, 12) - ground)[..., 1:]
     under = brushwork.simplify(aim, sitter)
     progress(0.25)
 
     source = source_guides(work, ground, marks, misfits)
     target, weights = target_guides(sitter, under, bool(work.faces))
-    corners = patches.match(
-        target, source, weights, np.random.default_rng(seed), part_of(progress, 0.3, 0.85)
-    )
+    rng = np.random.default_rng(seed)
+    corners = patches.match(target, source, weights, rng, part_of(progress, 0.3, 0.85))
     ground = from_levels(patches.vote(corners, atlas(to_levels(ground)), reach=3))
     laid = patches.vote(corners, atlas(to_levels(marks, (128, 128, 128)))) - 128
 
@@ -103,15 +109,30 @@ def paint(
     # Pieces of a plain wall differ in shade, and would show as tiles.
     ground = mix(ground, under + blur(ground - under, 6), sitter.groups[..., BACKGROUND].copy())
     tones = _rein_in(ground, brushwork.roughen(under, laid, sitter), stray, stray_hue)
-    strength *= 1 + 0.9 * sitting.drawn
+    firm = firmness(work)
+    tones = brushed(
+        tones,
+        laid,
+        np.maximum(sitter.features, 0.4 * sitter.groups[..., SKIN]),
+        34 - 20 * firm,
+        rng,
+    )
+    tones = brushwork.sharpened(tones, 0.4 + 2.5 * firm)
+    if paper := sitting.drawn * float(np.interp(sitting.paper, (120, 170), (0, 0.75))):
+        tones[..., 0] += paper * (as_drawing(sitting) - tones[..., 0])
     tones += times(laid, strength * brushwork.as_bold(laid, sitter, marks, work))
     tones += times(aim - under, own_lines)
+    if sitting.backdrop:
+        tones = sitting.backdrop.unbroken(tones, aim)
     draw_features(tones, sitter, work)
-    tones = _outline(tones, sitting)
+    keep_darks(tones, sitter)
+    clear_eyes(tones, sitter)
+    tones = outlined(tones, laid, sitting, firm * (1 - sitting.drawn))
     if keep_colours:
         tones[..., 1:] = under[..., 1:]
     else:
-        _warm_skin(tones, sitter)
+        tones[..., 1:] += sitting.drawn * (sitting.ink(tones[..., 0]) - tones[..., 1:])
+        keep_complexion(tones, sitter, sitting.drawn)
     progress(0.95)
     return to_pixels(tones)
 
@@ -152,29 +173,3 @@ def _rein_in(
     broad = blur(gap, 7)
     reach = 0.55 * reach
     return under + gap - broad + reach * np.tanh(broad / reach)
-
-
-def _outline(tones: np.ndarray, sitting: Sitting) -> np.ndarray:
-    """Draw the sitter's features, the more firmly the more the painter draws with lines."""
-    sitter, work = sitting.sitter, sitting.work
-    drawn, where = brushwork.dark_lines(work.tones), sitter.mask(regions.GLASSES, softness=2) * 0.45
-    for ours, theirs in ((sitter.features, work.features), (_borders(sitter), _borders(work))):
-        firmness = np.clip(1.8 * weighted_mean(drawn, theirs + 1e-3), 0.15, 0.5)
-        firmness = max(firmness, 0.65 * sitting.drawn)
-        where = np.maximum(where, float(firmness) * np.maximum(ours, 0.2 + 0.5 * sitting.drawn))
-    lines = brushwork.dark_lines(sitting.aim) * (1 - brushwork.dark_lines(tones)) * where
-    return times(tones, 1 - lines, 1 - lines / 2, 1 - lines / 2)
-
-
-def _borders(portrait: Portrait) -> np.ndarray:
-    return np.minimum(3 * (1 - energy(blur(portrait.groups, 3.5))), 1)
-
-
-def _warm_skin(tones: np.ndarray, sitter: Portrait) -> None:
-    """Redden skin in place wherever it has turned green or blue; single strokes may be either."""
-    blue, red = (blur(tones[..., channel].copy(), 3) for channel in (1, 2))
-    skin = np.maximum(sitter.groups[..., SKIN], sitter.mask(regions.SKIN))
-    skin *= 1 - sitter.mask(regions.EYES, regions.MOUTH)
-    # Fair hair that loses a little red turns olive.
-    hair = sitter.groups[..., HAIR] * (blue < 0)
-    tones[..., 2] += np.maximum(0.9 * np.abs(blue) - red, 0) * np.maximum(skin, hair)

@@ -27,7 +27,7 @@ def painter(name: str) -> Picture:
     """The paint of one of `painter_names`."""
 
     def build(faces: np.ndarray, labels: np.ndarray) -> Picture:
-        return Picture(read_image(PAINTERS / f"{name}.webp"), list(faces), labels)
+        return Picture(read_image(PAINTERS / f"{name}.webp"), list(faces), labels, staged=True)
 
     return load_arrays(PAINTERS / f"{name}.npz", _KIND, build)
 

@@ -1,34 +1,20 @@
 """The colours in which a sitter is painted: the painting's, as far as a likeness allows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from limner.detection import regions
-from limner.geometry.mean_face import mean_face
-from limner.geometry.resizing import fitted, resize, side
-from limner.geometry.spline import Spline
-from limner.geometry.warp import look_up
-from limner.transfer.portrait import (
-    BACKGROUND,
-    CLOTHES,
-    HAIR,
-    SKIN,
-    STEADY,
-    Picture,
-    Portrait,
-    beard_zone,
-    face_size,
-    nodes_over,
-)
-from limner.transfer.tones import blur, filled, mix, plane, times, to_bytes, total, weighted_mean
+from limner.geometry.resizing import side
+from limner.transfer.backdrop import Backdrop
+from limner.transfer.lighting import light_faces, shade_figures
+from limner.transfer.portrait import CLOTHES, HAIR, SKIN, Picture, Portrait, face_size
+from limner.transfer.tones import blur, times, to_bytes, total, weighted_mean
 
 LEVELS = np.arange(256.0)
 USUAL_SKIN = 130  # its level in photos
-CHART = 48  # px: the side of a picture of the mean face and what lies round it
-# The most that a painted face lends of its light and its hues: more would be a beard or a veil.
-MOST_TINT = np.array([45, 12, 12], np.float32)
 
 
 @dataclass(frozen=True)
@@ -50,9 +36,9 @@ class Licence:
 # Background, skin, hair, clothes; then the same where only one of the two images has a face.
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
-    Licence(0.15, 0.8, 0.3, 0.3),
-    Licence(0.13, 0.8, 0.8, 0.65),
-    Licence(0.3, 0.8, 0.6, 0.65),
+    Licence(0.1, 0.75, 0.3, 0.3),
+    Licence(0.08, 1, 0.8, 0.65),
+    Licence(0.15, 0.95, 0.7, 0.8),
 )
 UNMATCHED = (
     Licence(0.35, 0.75, 0.15, 0.6),
@@ -62,6 +48,9 @@ UNMATCHED = (
 )
 KEPT = Licence(0, 1, 1, 1)
 DRAWN_PULL = 0.2
+CLEAR_FEATURES = 17  # levels
+# The share of the painted skin's two hues that hair and clothes take, as from the same light.
+VARNISH = np.array([0.24, 0.11])
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +90,7 @@ class Sitting:
         aim: the new tones of the `sitter`.
         tables: for the painter's `work`, as `_recolouring` gives them.
         drawn: from 0 to 1, how far the work is a drawing in one ink.
+        backdrop: the work's, if the sitter is put before it.
     """
 
     sitter: Portrait
@@ -108,6 +98,7 @@ class Sitting:
     aim: np.ndarray
     tables: np.ndarray
     drawn: float
+    backdrop: Backdrop | None
 
     @classmethod
     def of(
@@ -121,12 +112,29 @@ class Sitting:
         """Each picture at its shape. With `keep_colours`, only the painting changes."""
         sitter, work = Portrait.of(photo, shape), Portrait.of(painting, painting_shape)
         (ours, theirs), colourful = _recolouring(sitter, work, keep_colours)
-        aim = sitter.tones
+        aim, backdrop = sitter.tones, None
         if not keep_colours:
-            aim = _with_backdrop(_within_gamut(_recolour(aim, sitter, ours), work), sitter, work)
+            aim = _within_gamut(_recolour(aim, sitter, ours), work)
             _restore_features(aim, sitter, colourful)
-            _light_faces(aim, sitter, work)
-        return cls(sitter, work, aim, theirs, 1 - colourful)
+            if sitter.faces and work.faces:
+                backdrop = Backdrop.of(sitter, work, painting.staged)
+                aim = backdrop.washed(aim)
+                light_faces(aim, sitter, work)
+                shade_figures(aim, sitter, work)
+        return cls(sitter, work, aim, theirs, 1 - colourful, backdrop)
+
+    @cached_property
+    def paper(self) -> float:
+        """The level of the work's lighter parts."""
+        return float(np.percentile(self.work.tones[::5, ::5, 0], 90))
+
+    def ink(self, light: np.ndarray) -> np.ndarray:
+        """The work's hues at these levels."""
+        tones = _samples(self.work)[0]
+        tones -= (mean := tones.mean(axis=0))
+        slopes = tones[:, 0] @ tones[:, 1:] / (tones[:, 0] @ tones[:, 0] + 1)
+        depth = (light - mean[0]).clip(tones[:, 0].min(), tones[:, 0].max())
+        return np.float32(mean[1:] + depth[..., None] * slopes)
 
     def recolour(self, tones: np.ndarray) -> np.ndarray:
         """The work's tones, or a simpler version of them, in the new colours."""
@@ -148,6 +156,7 @@ def _recolouring(
     whole = Palette.of(tones, np.ones(len(tones)))
     # Hair and clothes keep their own colours, under the cast of the painting's greys.
     cast = Palette.of(tones, np.exp(-np.hypot(*tones.T[1:]) / 8))
+    cast = replace(cast, hues=0.5 * cast.hues + VARNISH * Palette.of(tones, shares[SKIN]).hues)
     if not matched:
         shares = [np.ones(len(tones)), *(_likeness(tones, palette) for palette in own[1:])]
     # A drawing in one ink leaves the photo no hue of its own.
@@ -156,7 +165,7 @@ def _recolouring(
     modelled = min(whole.spread / 10, 1) ** 2
     # Black and white are those that the painter has, within reason.
     darkest, lightest = np.percentile(tones[:, 0], (0.5, 99.9))
-    limits = (0, 255) if keep_colours else (min(darkest, 16), max(lightest, 215))
+    limits = (0, 255) if keep_colours else (min(darkest, 26), max(lightest, 215))
     tables = []
     for group, licence in enumerate(MATCHED if matched else UNMATCHED):
         theirs = Palette.of(tones, shares[group])
@@ -165,12 +174,17 @@ def _recolouring(
         mean = own[group].mean
         if group == SKIN and matched and not keep_colours:
             # Painters light a face better than most photos do.
-            light = np.clip(np.sqrt(theirs.mean / USUAL_SKIN), 1, 1.15) ** modelled
+            light = np.clip(np.sqrt(theirs.mean / USUAL_SKIN), 1, 1.1) ** modelled
             mean += (light - 1) * min(mean, USUAL_SKIN, 2 * max(200 - mean, 0))
             # Pallid paint would turn a dark complexion ashen.
             vivid = [np.hypot(*each.hues[round(each.mean)]) + 1 for each in (theirs, own[group])]
             licence = replace(
-                licence, own_cast=max(licence.own_cast, 0.9 - 0.7 * vivid[0] / vivid[1])
+                licence,
+                own_cast=max(
+                    licence.own_cast,
+                    (0.9 - 0.7 * vivid[0] / vivid[1])
+                    * float(np.interp(mean, (90, 150), (0.9, 0.4))),
+                ),
             )
         # A drawing lets its paper show through the darks, though not through a complexion.
         pull = licence.pull + DRAWN_PULL * (1 - colourful) * (1 - licence.pull) * (group != SKIN)
@@ -205,57 +219,17 @@ def _restore_features(aim: np.ndarray, sitter: Portrait, colourful: float) -> No
     if not sitter.faces:
         return
     reach, light = 0.05 * face_size(sitter.faces[0]), sitter.tones[..., 0].copy()
-    lost = 1.2 * light - aim[..., 0]
+    # However dim or hazy the photo, a painter sees the eyes.
+    contrast = weighted_mean(np.abs(light - blur(light, reach)), sitter.features**4)
+    lost = float(np.clip(CLEAR_FEATURES / (contrast + 1), 1.2, 2)) * light - aim[..., 0]
     glasses = sitter.mask(regions.GLASSES)
     aim[..., 0] += (lost - blur(lost, reach)) * np.maximum(sitter.features, glasses)
     own = 0.8 * colourful * sitter.mask(regions.EYES, regions.MOUTH)
-    aim += times(0.8 * sitter.tones - aim, 0 * own, own, own)
-
-
-def _light_faces(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
-    """Give skin, in place, some of the painted face's modelling, blush and cool shadows."""
-    if not (sitter.faces and work.faces):
-        return
-    # The painted face is charted on the mean face, where every sitter's places lie.
-    spline = Spline.fit(mean_face()[STEADY], work.faces[0][STEADY], smoothing=1e-2)
-    places = spline(nodes_over((CHART, CHART), CHART) * (1.5 / CHART) - 0.25).astype(np.float32)
-    bare = work.groups[..., SKIN] ** 4 * work.mask(regions.SKIN, softness=3) ** 4
-    bare *= 1 - 0.97 * resize(beard_zone(work.places), bare.shape)
-    chart, bare = (look_up(each, places) for each in (work.tones, bare))
-    chart = blur(filled(chart, bare * (bare > 0.1)), 1.5) - weighted_mean(
-        work.tones, work.complexion
+    aim += times(0.7 * sitter.tones + 0.3 * blur(aim, reach) - aim, 0 * own, own, own)
+    # No painter counts the teeth.
+    aim += times(
+        1.03 * cv2.blur(aim, (round(reach) | 1, 1)) - aim, 0.6 * sitter.mask(regions.MOUTH)
     )
-    chart = MOST_TINT * np.tanh(chart / MOST_TINT)
-    across, down, near = cv2.split(sitter.places)
-    skin = resize(sitter.groups, near.shape)[..., SKIN] * (4 * near - 0.8).clip(0, 1)
-    light = resize(aim, near.shape)[..., 0].copy()
-    shading = (light - weighted_mean(light, skin)) * skin
-    # Of the chart and its mirror image, take the one that is lit from the sitter's side.
-    tints = [
-        look_up(chart, (cv2.merge([way * across, down]) / 1.5 + 0.5) * CHART) for way in (1, -1)
-    ]
-    tint = max(tints, key=lambda each: float(np.vdot(each[..., 0], shading)))
-    share = skin * blur(light / 200, 6).clip(0.25, 0.7)
-    aim += resize(times(tint, share), aim.shape)
-
-
-def _with_backdrop(aim: np.ndarray, sitter: Portrait, work: Portrait) -> np.ndarray:
-    """The photo before the painter's own backdrop, as far as it is a portrait and not a scene."""
-    if not (sitter.faces and work.faces):
-        return aim
-    share = np.interp(face_size(sitter.faces[0]) / side(aim.shape), (0.08, 0.2), (0, 0.75))
-    share *= min(work.tones[::8, ::8, 0].std() / 10, 1)  # A flat swatch has no backdrop.
-    small, cells = fitted(work.tones.shape, 48), fitted(aim.shape, 48)
-    # A hat's brim or a ruff may pass for background, so what lies close to the head hardly counts,
-    # and neither do the rarest colours.
-    behind = cv2.erode(resize(work.groups, small)[..., BACKGROUND] ** 4, np.ones((3, 3)))
-    behind *= np.where(resize(work.places, small)[..., 2] > 0.02, np.float32(1e-4), 1)
-    backdrop = cv2.medianBlur(filled(resize(work.tones, small), behind), 5)
-    backdrop = backdrop.clip(*np.percentile(backdrop, (4, 96), axis=(0, 1)).astype(np.float32))
-    places = plane(cells) - sitter.faces[0].mean(axis=0) * len(plane(cells)) / len(aim)
-    places += work.faces[0].mean(axis=0) * small[0] / len(work.tones)
-    backdrop = look_up(backdrop, places.astype(np.float32), border=cv2.BORDER_REFLECT)
-    return mix(aim, resize(backdrop, aim.shape), np.float32(share) * sitter.groups[..., BACKGROUND])
 
 
 def _samples(portrait: Portrait) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -293,9 +267,10 @@ def _tables(
     def hues(light: np.ndarray) -> np.ndarray:
         # By rank: skin that is darker than the painted skin is not as its deepest shadows.
         rank = light + (0 if lender else 0.8 * colourful * (theirs.mean - mean))
-        dimming = np.minimum((light + 20) / (rank.clip(0) + 20), 1) ** 0.4
+        dimming = np.minimum((light + 20) / (rank.clip(0) + 20), 1) ** 0.55
         lent = (lender or theirs).hues_at(rank) * dimming[:, None]
-        return (1 - cast) * lent + cast * mine.hues_at(mine.mean + (light - mean) / own_gain)
+        share = 1 - cast if lender is None or not colourful else 1
+        return share * lent + cast * mine.hues_at(mine.mean + (light - mean) / own_gain)
 
     tables = []
     for palette, gain, keep in (

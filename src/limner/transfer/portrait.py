@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -15,7 +15,8 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.geometry.resizing import fitted, resize, scaled, side
 from limner.geometry.spline import Spline
-from limner.geometry.warp import pixel_grid
+from limner.geometry.unfolding import Mapping
+from limner.geometry.warp import look_up, pixel_grid, resample
 from limner.images import View
 from limner.images.colour import on_white
 from limner.markup import OUTLINES
@@ -37,12 +38,14 @@ STEADY = slice(markup.INNER_LIPS.start)
 class Picture:
     """RGB or RGBA pixels, and the `(68, 2)` points of each face in them, largest first.
 
-    `known_labels` are its regions, at any size, where they need not be found.
+    `known_labels` are its regions, at any size, where they need not be found. `staged` says that
+    all its background is a backdrop, with no object that belongs to the sitter or to the scan.
     """
 
     pixels: np.ndarray
     faces: Sequence[np.ndarray] = ()
     known_labels: np.ndarray | None = None
+    staged: bool = False
 
     def resized(self, shape: tuple[int, ...]) -> "Picture":
         """The same at `(height, width)`."""
@@ -50,7 +53,7 @@ class Picture:
         faces = [
             View.between(size, (shape[1], shape[0])).points_to_full(each) for each in self.faces
         ]
-        return Picture(resize(self.pixels, shape, sharp=True), faces, self.known_labels)
+        return replace(self, pixels=resize(self.pixels, shape, sharp=True), faces=faces)
 
     def within(self, most: float) -> "Picture":
         """The same, reduced if it is larger than a square of this side."""
@@ -66,7 +69,14 @@ class Picture:
             np.ceil(stops * scale).astype(int),
         )
         faces = [points - starts[::-1] for points in self.faces]
-        return Picture(self.pixels[window], faces, self.labels[top:bottom, left:right])
+        return Picture(self.pixels[window], faces, self.labels[top:bottom, left:right], self.staged)
+
+    def warped(self, mapping: Mapping, faces: Sequence[np.ndarray]) -> "Picture":
+        """The picture through a mapping, with its regions, which are best found before it."""
+        places = resize(mapping(nodes_over(self.pixels.shape, 128)), self.labels.shape)
+        places = (places + 0.5) * (len(self.labels) / len(self.pixels)) - 0.5
+        labels = look_up(self.labels, places.astype(np.float32), cv2.INTER_NEAREST)
+        return Picture(resample(self.pixels, mapping), faces, labels)
 
     def with_its_alpha(self, rgb: np.ndarray) -> np.ndarray:
         """Other RGB pixels, with this picture's alpha if it has any."""
@@ -222,7 +232,7 @@ def _matted(groups: np.ndarray, tones: np.ndarray, reach: float) -> np.ndarray:
     along = total(resize(axis, tones.shape) * tones) - resize(total(axis * figure), tones.shape)
     behind = groups[..., BACKGROUND]
     behind = behind + resize(trust, tones.shape).clip(0, 1) * (
-        (1.6 * along - 0.3).clip(0, 1) - behind
+        (1.9 * blur(along, 1) - 0.2).clip(0, 1) - behind
     )
     parts = cv2.split(groups + np.float32(0.01) * resize(near, tones.shape) + np.float32(1e-9))[1:]
     scale = (1 - behind) / sum(parts)
@@ -237,7 +247,7 @@ def nodes_over(shape: tuple[int, ...], count: int) -> np.ndarray:
 def beard_zone(places: np.ndarray) -> np.ndarray:
     """Where a beard could be, given a `Portrait`'s places."""
     _, down, near = cv2.split(places)
-    return (np.minimum(down - 0.03, 0.55 - down) * 20).clip(0, 1) * (near > 0.3)
+    return (np.minimum(down - 0.03, 0.75 - down) * 20).clip(0, 1) * (near > 0.2)
 
 
 def _by_colour(
@@ -255,7 +265,9 @@ def _by_colour(
     stray = np.hypot(
         *(hue - own * np.sqrt(ratio.clip(0, 1)) for hue, own in ((blue, usual[1]), (red, usual[2])))
     )
-    unlike = np.maximum((0.45 - ratio) * 7, (stray - 12) / 6).clip(0, 1)
+    # What is more vivid than the cheeks is light thrown up by the clothes.
+    duller = (1.1 - np.hypot(blue, red) / (vivid + 0.01)).clip(0, 0.25) * 4
+    unlike = np.maximum((0.45 + 0.1 * duller - ratio) * 7, duller * (stray - 11) / 8).clip(0, 1)
     like = (1.8 - stray / (0.22 * vivid + 0.01)).clip(0, 1) * (2.5 - 5 * np.abs(ratio - 1)).clip(
         0, 1
     )
