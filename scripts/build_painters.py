@@ -1,8 +1,9 @@
 """Rebuild the built-in painters' paint in src/limner/models/painters.
 
 For each painter, a few works are warped to their mean face and averaged, region by region, on a
-plain bust. That blur is then painted with patches of the works. The result is a portrait of nobody,
-in the painter's hand. It keeps its own points and regions, so new networks need no rebuild.
+plain bust. That blur is then quilted with pieces of the works, and outlined. The result is a
+portrait of nobody, in the painter's hand. It keeps its own points and regions, so new networks need
+no rebuild.
 """
 
 import argparse
@@ -32,7 +33,17 @@ from limner.transfer.painters import save_painter
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import BACKGROUND, GROUP_OF, SKIN, Picture, Portrait
 from limner.transfer.stages import silent
-from limner.transfer.tones import blur, filled, from_levels, mix, plane, times, to_bytes, to_pixels
+from limner.transfer.tones import (
+    blur,
+    blur_within,
+    filled,
+    from_levels,
+    mix,
+    plane,
+    times,
+    to_bytes,
+    to_pixels,
+)
 
 
 class Lenders(NamedTuple):
@@ -56,18 +67,18 @@ class Lenders(NamedTuple):
 PAINTERS = {
     "botticelli": Lenders("Sandro_Botticelli", [134], [134, 23, 6], [23, 6], [134, 16], 0.5),
     "degas": Lenders("Edgar_Degas", [405, 345], [345, 405, 620], [620, 345], [620, 345]),
-    "durer": Lenders("Albrecht_Durer", [243, 137], [148, 137, 144], [15, 243], [137, 148], 0.5),
+    "durer": Lenders("Albrecht_Durer", [243, 137], [148, 141, 144], [15, 243], [137, 148], 0.5),
     "gauguin": Lenders(
-        "Paul_Gauguin", [145, 267], [145, 49, 69], [145, 49], [145, 103], 0.6, patterned=True
+        "Paul_Gauguin", [145, 267], [49, 69, 145], [145, 49], [145, 103], 0.6, patterned=True
     ),
     "leonardo": Lenders(
-        "Leonardo_da_Vinci", [72, 53], [109, 72, 65], [24, 53], [25], 0.3, (112, 48, 20)
+        "Leonardo_da_Vinci", [53, 72], [109, 72, 65], [24, 53], [25], 0.3, (112, 48, 20)
     ),
     "modigliani": Lenders(
         "Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24], 0.6
     ),
     "raphael": Lenders("Raphael", [13, 50, 45], [13, 31, 50], [31, 13], [49, 45], 0.35),
-    "rembrandt": Lenders("Rembrandt", [74, 76], [74, 190], [230, 74], [74, 230]),
+    "rembrandt": Lenders("Rembrandt", [74, 76], [9, 74, 190], [230, 74], [74, 230]),
     "renoir": Lenders("Pierre-Auguste_Renoir", [115, 178], [42, 178, 115], [115, 178], [178, 115]),
     "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125], 0.5),
 }
@@ -183,9 +194,7 @@ def quilt(works, group, wanted, most_power):
             inside *= (portrait.features < 0.5) * resize(
                 np.float32(portrait.places[..., 1] < 0.1), SHAPE
             )
-        broad = times(portrait.tones, inside), inside
-        sums, counts = (blur(each, BROAD[group]) for each in broad)
-        paint = portrait.tones - times(sums, 1 / (counts + 1e-6))
+        paint = portrait.tones - blur_within(portrait.tones, inside, BROAD[group])
         inside = plain_parts(paint, inside, most_power)
         pieces += [(paint[:, ::way], inside[:, ::way], 0.6**rank) for way in (1, -1)]
     laid, covered = np.zeros((*SHAPE, 3), np.float32), np.zeros(SHAPE, np.float32)
@@ -233,7 +242,7 @@ def repaint(mean, works, lenders):
     pixels = to_pixels(inked(tones, lenders.line * contours(sitter)))
     if lenders.ink:
         light, paper = tones[..., 0], np.percentile(pixels, 90, axis=(0, 1))
-        depth = np.interp(light, np.percentile(light, (0.05, 70)), (1, 0))
+        depth = np.interp(light, np.percentile(light, (0.05, 88)), (1, 0))
         depth = np.maximum(depth, lenders.line * contours(sitter))[..., None]
         pixels = to_bytes(paper + depth * (lenders.ink - paper))
     return replace(mean, pixels=pixels)

@@ -1,4 +1,4 @@
-"""Lifting the brushwork off a painting, and making a photo's edges look drawn with it."""
+"""Lifting the brushwork off a painting, and preparing a photo to take it."""
 
 import cv2
 import numpy as np
@@ -6,14 +6,12 @@ import numpy as np
 from limner.detection import regions
 from limner.geometry.crop import halve
 from limner.geometry.resizing import resize
-from limner.geometry.warp import look_up
-from limner.transfer.portrait import SKIN, Portrait, beard_zone, face_size
+from limner.transfer.portrait import SKIN, Portrait, beard_zone
 from limner.transfer.tones import (
     blur,
     energy,
     from_levels,
     mix,
-    plane,
     times,
     to_levels,
     weighted_mean,
@@ -22,8 +20,6 @@ from limner.transfer.tones import (
 # For background, skin, hair and clothes: marks with more than this many times the region's usual
 # power are taken for objects, such as lettering, an ear or a button.
 OUTLIER_POWER = np.array([8, 4, 8, 7], np.float32)
-MODELLING, RELIEF = (0.6, 1.4), (0, 0.3, 0.3)
-TONE_STEP = 24
 
 
 def lift(painting: Portrait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -95,46 +91,11 @@ def simplify(tones: np.ndarray, sitter: Portrait) -> np.ndarray:
     return mix(flat, blur(tones, 1), sitter.features**2)
 
 
-def modelled(tones: np.ndarray, sitter: Portrait, work: Portrait) -> np.ndarray:
-    """The tones, with a figure that is as flat, or as strongly modelled, as the painted face."""
-    if not (sitter.faces and work.faces):
-        return tones
-
-    def forms(portrait: Portrait, light: np.ndarray) -> tuple[np.ndarray, float]:
-        size, weights = face_size(portrait.faces[0]), portrait.groups[..., SKIN].copy()
-        broad = blur(light * weights, 0.09 * size) / (blur(weights, 0.09 * size) + 1e-4)
-        depth = np.abs(blur(light, 0.012 * size) - broad) / (broad.clip(0) + 150)
-        return size, float(weighted_mean(depth, portrait.complexion)) + 0.005
-
-    light = tones[..., 0].copy()
-    (size, ours), (_, theirs) = forms(sitter, light), forms(work, work.tones[..., 0].copy())
-    gain = np.clip(theirs / ours, *MODELLING) - 1
-    # Each group is smoothed apart, or the gain would put haloes round it.
-    shares = cv2.split(sitter.groups)[SKIN:]
-    for share, more in zip(shares, RELIEF):
-        broad = blur(light * share, 0.09 * size) / (blur(share, 0.09 * size) + 1e-4)
-        forms_ = 40 * np.tanh((light - broad) / 40)
-        light = light + np.float32(gain + more) * forms_ * share**2 * (1 - sitter.features)
-    return cv2.merge([light, *cv2.split(tones)[1:]])
-
-
 def sharpened(tones: np.ndarray, amount: float) -> np.ndarray:
     """The tones with steeper edges, and no rings beside them."""
     near = np.ones((5, 5))
     sharp = tones + np.float32(amount) * (tones - blur(tones, 2))
     return np.minimum(np.maximum(sharp, cv2.erode(tones, near)), cv2.dilate(tones, near))
-
-
-def roughen(tones: np.ndarray, marks: np.ndarray, sitter: Portrait) -> np.ndarray:
-    """Push colour about with the marks, sparing the features, so that edges end in strokes."""
-    ridges = blur(marks[..., 0].copy(), 2)
-    push = cv2.merge([cv2.Sobel(ridges, -1, 1, 0), cv2.Sobel(ridges, -1, 0, 1)])
-    reach = 1.8 * (1 - sitter.features) ** 2
-    tones = look_up(tones, plane(tones.shape) + times(np.tanh(push / 12), reach))
-    # Smooth shading breaks into steps of tone, whose edges follow the marks too.
-    phase = (tones[..., 0] + 2.5 * ridges) * np.float32(2 * np.pi / TONE_STEP)
-    tones[..., 0] -= reach * np.float32(0.5 * TONE_STEP / (2 * np.pi)) * np.sin(phase)
-    return tones
 
 
 def stroke_flow(light: np.ndarray) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Lids, brows, nose and lips as the painter drew them, bent to the sitter's.
+"""Lids, brows, nose, lips and cheeks as the painter drew them, bent to the sitter's.
 
 Patches would cut these few lines into pieces, so each is carried over whole.
 """
@@ -19,9 +19,7 @@ from limner.transfer.tones import blur, times, weighted_mean
 # The most of each feature that is the painter's.
 EYES, NOSE, LIPS, CHEEKS = 1, 0.75, 0.9, 0.75
 DRAWING = 0.065  # in face sizes: anything broader is the sitter's own light and colour
-EYE_CONTRAST = 27  # levels
 _NOT_LENT = regions.BACKGROUND, regions.HAIR, regions.HAT, regions.GLASSES
-_FACE = regions.SKIN, regions.BROWS, regions.EYES, regions.LIPS, regions.MOUTH, regions.GLASSES
 
 
 def trust(points: np.ndarray, work: Portrait) -> float:
@@ -41,7 +39,7 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
         (shape, points), size = inside(window, points), face_size(points)
         own, labels = tones[window], sitter.labels[window]
         broad = _broad(own, size)
-        # What is covered is left alone, as are the teeth, the eyes' colour and half the gaze.
+        # What is covered is left alone, as are the teeth, the eyes' colour and some of the gaze.
         bare = blur(mask_of(labels, regions.SKIN, regions.BROWS, regions.LIPS), 0.8)
         bare *= sitter.groups[window][..., SKIN]
         drawn = bare + 0.6 * blur(mask_of(labels, regions.EYES), 0.8)
@@ -57,35 +55,9 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
             )
             weight = np.max([mask * _agreement(lines, own_lines, mask) for mask in masks], axis=0)
             lent = look_up(work.labels, places, cv2.INTER_NEAREST)
-            weight = share * np.minimum(weight, 1) * blur(1 - mask_of(lent, *_NOT_LENT), 2)
+            weight = share * weight * blur(1 - mask_of(lent, *_NOT_LENT), 2)
             hued = 0.9 * weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
             own += times(broad + drawing - own, weight * drawn, hued, hued)
-
-
-def keep_darks(tones: np.ndarray, sitter: Portrait) -> None:
-    """Put back, in place, the weight of brows, eyes and whiskers that the paint has covered."""
-    for points in sitter.faces:
-        if window := face_window(tones.shape, points, 0.75):
-            own, size = tones[window], face_size(points)
-            face = blur(mask_of(sitter.labels[window], *_FACE), 1)
-            painted, true = (
-                blur(each[..., 0].clip(0) + 6, 0.007 * size) for each in (own, sitter.tones[window])
-            )
-            round_it = [blur(each * face, 0.12 * size) + 1 for each in (painted, true)]
-            dark = 4 * (0.9 - true * blur(face, 0.12 * size) / round_it[1])
-            lost = 0.95 - true / painted * round_it[0] / round_it[1]
-            lost = 0.8 * lost.clip(0) * dark.clip(0, 1) * face
-            own -= times(own, lost)
-
-
-def clear_eyes(tones: np.ndarray, sitter: Portrait) -> None:
-    """Part iris from white, in place: a painter sees them however dim or hazy the photo is."""
-    for points in sitter.faces:
-        if window := face_window(tones.shape, points, 0.6):
-            light, eyes = tones[window][..., 0], mask_of(sitter.labels[window], regions.EYES)
-            detail = blur(light.copy(), 0.6) - weighted_mean(light, eyes)
-            gain = EYE_CONTRAST / (weighted_mean(np.abs(detail), eyes) + 1)
-            light += float(np.clip(gain - 1, 0, 1)) * detail * blur(eyes, 1) ** 2
 
 
 def _broad(tones: np.ndarray, size: float) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Painting by patches, without a network of its own.
 
 Photo and painting are brought to the same colours. The photo is then covered with patches of the
-painting, eyes from eyes and hair from hair. Last, the patchwork is pulled back towards the photo
-wherever it has strayed further than a likeness allows.
+painting, eyes from eyes and hair from hair. The patchwork is pulled back towards the photo
+wherever it has strayed further than a likeness allows, and gone over with a brush. Last come the
+painter's backdrop, features and line.
 """
 
 import cv2
@@ -11,9 +12,9 @@ import numpy as np
 from limner.detection import regions
 from limner.geometry.resizing import fitted, scaled, side
 from limner.transfer import brushwork, patches
-from limner.transfer.complexion import keep_complexion
-from limner.transfer.features import clear_eyes, draw_features, keep_darks, trust
+from limner.transfer.features import draw_features, trust
 from limner.transfer.guides import atlas, source_guides, target_guides
+from limner.transfer.likeness import keep_complexion, keep_features
 from limner.transfer.lines import as_drawing, firmness, outlined
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import (
@@ -31,13 +32,11 @@ from limner.transfer.stages import Progress, part_of
 from limner.transfer.strokes import brushed
 from limner.transfer.tones import (
     blur,
-    energy,
     from_levels,
     mix,
     times,
     to_levels,
     to_pixels,
-    weighted_mean,
 )
 
 # Patches are matched where a face is about this long, in a picture of about these sides.
@@ -82,14 +81,13 @@ def paint(
     sitting = Sitting.of(
         photo, shape, part, _whole_cells(scaled(part.pixels.shape, growth)), keep_colours
     )
-    sitter, work = sitting.sitter, sitting.work
-    aim = sitting.aim if keep_colours else brushwork.modelled(sitting.aim, sitter, work)
+    sitter, work, aim = sitting.sitter, sitting.work, sitting.aim
     progress(0.15)
     flat, marks, misfits = brushwork.lift(work)
     ground = sitting.recolour(flat)
     # Marks that are lifted off pale paint would be garish on dark.
     marks = times(marks, np.sqrt(((ground[..., 0] + 20) / (flat[..., 0] + 20)).clip(0.4, 1.2)))
-    # The painted eyes lend their drawing, and never their colour.
+    # The painted eyes lend their drawing, and never their colour; hair and cloth lend half of it.
     iris = (3 * work.mask(regions.EYES, softness=3)).clip(0, 1)[..., None]
     marks[..., 1:] *= (1 - iris) * (
         1 - 0.5 * (work.groups[..., [HAIR]] + work.groups[..., [CLOTHES]])
@@ -108,7 +106,8 @@ def paint(
     stray, stray_hue, strength, own_lines = cv2.split(_freedom(sitter, work))
     # Pieces of a plain wall differ in shade, and would show as tiles.
     ground = mix(ground, under + blur(ground - under, 6), sitter.groups[..., BACKGROUND].copy())
-    tones = _rein_in(ground, brushwork.roughen(under, laid, sitter), stray, stray_hue)
+    tones = _rein_in(ground, under, stray, stray_hue)
+    # A painter who draws keeps edges hard, and one who does not lets strokes run over them.
     firm = firmness(work)
     tones = brushed(
         tones,
@@ -125,8 +124,7 @@ def paint(
     if sitting.backdrop:
         tones = sitting.backdrop.unbroken(tones, aim)
     draw_features(tones, sitter, work)
-    keep_darks(tones, sitter)
-    clear_eyes(tones, sitter)
+    keep_features(tones, sitter)
     tones = outlined(tones, laid, sitting, firm * (1 - sitting.drawn))
     if keep_colours:
         tones[..., 1:] = under[..., 1:]

@@ -1,4 +1,4 @@
-"""The painter's light on a sitter: the modelling of the face, and the gloom round it."""
+"""The painter's light on a sitter: the modelling of the figure, and the gloom round it."""
 
 import cv2
 import numpy as np
@@ -17,11 +17,14 @@ from limner.transfer.portrait import (
     face_size,
     nodes_over,
 )
-from limner.transfer.tones import blur, filled, plane, times, weighted_mean
+from limner.transfer.tones import blur, blur_within, filled, plane, times, weighted_mean
 
 CHART = 48  # px: the side of a picture of the mean face and what lies round it
 # The most that a painted face lends of its light and its hues: more would be a beard or a veil.
 MOST_TINT = np.array([60, 14, 14], np.float32)
+FORMS = 0.09  # in face sizes: the breadth of a cheekbone, a lock or a fold
+# The limits of the gain on such forms, and what is added to it for skin, hair and clothes.
+MODELLING, RELIEF = (0.6, 1.4), (0, 0.3, 0.3)
 # The levels of backdrop over which chiaroscuro ends, and the most light that it takes.
 GLOOMY, MOST_GLOOM = (45, 100), 0.62
 
@@ -50,6 +53,17 @@ def light_faces(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
     aim += resize(times(tint, share), aim.shape)
 
 
+def model_figures(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
+    """Make the figures, in place, as flat or as strongly modelled as the painted face is."""
+    light = aim[..., 0].copy()
+    ratio = _modelling(work.tones[..., 0].copy(), work) / _modelling(light, sitter)
+    gain, reach = float(np.clip(ratio, *MODELLING)) - 1, FORMS * face_size(sitter.faces[0])
+    # Each group is smoothed apart, or the gain would put haloes round it.
+    for share, more in zip(cv2.split(sitter.groups)[SKIN:], RELIEF, strict=True):
+        forms = 40 * np.tanh((light - blur_within(light, share, reach)) / 40)
+        aim[..., 0] += (gain + more) * forms * share**2 * (1 - sitter.features)
+
+
 def shade_figures(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
     """Before a dark backdrop, let the light fall off from the faces, in place."""
     behind = weighted_mean(work.tones, work.groups[..., BACKGROUND] + np.float32(1e-6))[0]
@@ -58,6 +72,13 @@ def shade_figures(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
     background, skin, *_ = cv2.split(sitter.groups)
     shade = float(gloom) * remoteness(sitter) * (1 - background - skin / 2)
     aim[:] = times(aim, 1 - shade, 1 - shade / 2, 1 - shade / 2)
+
+
+def _modelling(light: np.ndarray, portrait: Portrait) -> float:
+    size = face_size(portrait.faces[0])
+    broad = blur_within(light, portrait.groups[..., SKIN], FORMS * size)
+    depth = np.abs(blur(light, 0.012 * size) - broad) / (broad.clip(0) + 150)
+    return float(weighted_mean(depth, portrait.complexion)) + 0.005
 
 
 def remoteness(sitter: Portrait) -> np.ndarray:

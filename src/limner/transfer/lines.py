@@ -8,14 +8,14 @@ from limner.detection import regions
 from limner.transfer import pencil
 from limner.transfer.lighting import remoteness
 from limner.transfer.palette import Sitting
-from limner.transfer.portrait import BACKGROUND, CLOTHES, HAIR, SKIN, Picture, Portrait
-from limner.transfer.tones import blur, energy, times, to_pixels, weighted_mean
+from limner.transfer.portrait import CLOTHES, HAIR, SKIN, Picture, Portrait
+from limner.transfer.tones import blur, energy, mix, times, to_pixels, weighted_mean
 
 PEN = 1.05  # px
 
 
 def firmness(work: Portrait) -> float:
-    """From 0 to 1: how dark a line the painter leaves where skin meets anything else."""
+    """From 0 to 1: how dark a line the painter leaves between two regions."""
     light = blur(work.tones[..., 0].clip(0), 0.8)
     beside = cv2.morphologyEx(light, cv2.MORPH_CLOSE, np.ones((9, 9)))
     depth = cv2.dilate((beside - light) / (beside + 10), np.ones((5, 5)))
@@ -41,7 +41,7 @@ def inked(tones: np.ndarray, lines: np.ndarray) -> np.ndarray:
 
 
 def outlined(tones: np.ndarray, marks: np.ndarray, sitting: Sitting, firm: float) -> np.ndarray:
-    """Draw the sitter's features, folds and outline. The line swells and thins with the marks."""
+    """Draw features, folds and outline this firmly. The line swells and thins with the marks."""
     sitter = sitting.sitter
     where = np.maximum(sitter.features, 0.8 * firm * sitter.groups[..., CLOTHES])
     where = np.maximum((0.2 + 0.3 * firm) * where, 0.45 * sitter.mask(regions.GLASSES, softness=2))
@@ -65,12 +65,11 @@ def as_drawing(sitting: Sitting) -> np.ndarray:
         shade *= 1 - sitter.groups[..., CLOTHES] * 0.6 * remoteness(sitter)
     depth = max(sitting.paper - 0.6 * np.percentile(sitting.work.tones[::3, ::3, 0], 0.1), 195)
     light = sitting.paper - float(depth) * shade
-    background, skin, *_ = cv2.split(sitter.groups)
     # The pencil leaves every complexion paler than it is.
-    light *= (
-        1 + skin * min(weighted_mean(aim, skin) / (weighted_mean(light, skin) + 1) - 1, 0) * 0.6
-    )
-    return light + (aim - light) * (sitting.backdrop.share if sitting.backdrop else 0 * background)
+    skin = sitter.groups[..., SKIN]
+    paler = max(1 - weighted_mean(aim, skin) / (weighted_mean(light, skin) + 1), 0)
+    light *= 1 - 0.6 * paler * skin
+    return mix(light, aim, sitting.backdrop.share) if sitting.backdrop else light
 
 
 def _dark_lines(tones: np.ndarray) -> np.ndarray:

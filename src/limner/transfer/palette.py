@@ -9,7 +9,7 @@ import numpy as np
 from limner.detection import regions
 from limner.geometry.resizing import side
 from limner.transfer.backdrop import Backdrop
-from limner.transfer.lighting import light_faces, shade_figures
+from limner.transfer.lighting import light_faces, model_figures, shade_figures
 from limner.transfer.portrait import CLOTHES, HAIR, SKIN, Picture, Portrait, face_size
 from limner.transfer.tones import blur, times, to_bytes, total, weighted_mean
 
@@ -121,6 +121,7 @@ class Sitting:
                 aim = backdrop.washed(aim)
                 light_faces(aim, sitter, work)
                 shade_figures(aim, sitter, work)
+                model_figures(aim, sitter, work)
         return cls(sitter, work, aim, theirs, 1 - colourful, backdrop)
 
     @cached_property
@@ -156,11 +157,12 @@ def _recolouring(
     whole = Palette.of(tones, np.ones(len(tones)))
     # Hair and clothes keep their own colours, under the cast of the painting's greys.
     cast = Palette.of(tones, np.exp(-np.hypot(*tones.T[1:]) / 8))
-    cast = replace(cast, hues=0.5 * cast.hues + VARNISH * Palette.of(tones, shares[SKIN]).hues)
+    varnish = VARNISH * Palette.of(tones, shares[SKIN]).hues - cast.hues / 2
     if not matched:
         shares = [np.ones(len(tones)), *(_likeness(tones, palette) for palette in own[1:])]
     # A drawing in one ink leaves the photo no hue of its own.
     colourful = 1 if keep_colours else min(whole.hue_spread / 5, 1) ** 2
+    cast = replace(cast, hues=cast.hues + colourful * varnish)
     # A flat swatch has no light and shade to lend: a black one would only put the light out.
     modelled = min(whole.spread / 10, 1) ** 2
     # Black and white are those that the painter has, within reason.
@@ -169,7 +171,7 @@ def _recolouring(
     tables = []
     for group, licence in enumerate(MATCHED if matched else UNMATCHED):
         theirs = Palette.of(tones, shares[group])
-        lender = cast if group in (HAIR, CLOTHES) else None
+        lender = cast if group in (HAIR, CLOTHES) and not keep_colours else None
         licence = KEPT if keep_colours else licence
         mean = own[group].mean
         if group == SKIN and matched and not keep_colours:
@@ -178,14 +180,8 @@ def _recolouring(
             mean += (light - 1) * min(mean, USUAL_SKIN, 2 * max(200 - mean, 0))
             # Pallid paint would turn a dark complexion ashen.
             vivid = [np.hypot(*each.hues[round(each.mean)]) + 1 for each in (theirs, own[group])]
-            licence = replace(
-                licence,
-                own_cast=max(
-                    licence.own_cast,
-                    (0.9 - 0.7 * vivid[0] / vivid[1])
-                    * float(np.interp(mean, (90, 150), (0.9, 0.4))),
-                ),
-            )
+            kept = (0.9 - 0.7 * vivid[0] / vivid[1]) * np.interp(mean, (90, 150), (0.9, 0.4))
+            licence = replace(licence, own_cast=max(licence.own_cast, kept))
         # A drawing lets its paper show through the darks, though not through a complexion.
         pull = licence.pull + DRAWN_PULL * (1 - colourful) * (1 - licence.pull) * (group != SKIN)
         mean += modelled * pull * (theirs.mean - mean)
@@ -269,8 +265,9 @@ def _tables(
         rank = light + (0 if lender else 0.8 * colourful * (theirs.mean - mean))
         dimming = np.minimum((light + 20) / (rank.clip(0) + 20), 1) ** 0.55
         lent = (lender or theirs).hues_at(rank) * dimming[:, None]
-        share = 1 - cast if lender is None or not colourful else 1
-        return share * lent + cast * mine.hues_at(mine.mean + (light - mean) / own_gain)
+        return (1 if lender else 1 - cast) * lent + cast * mine.hues_at(
+            mine.mean + (light - mean) / own_gain
+        )
 
     tables = []
     for palette, gain, keep in (

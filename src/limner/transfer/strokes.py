@@ -3,7 +3,6 @@
 As in Hertzmann (1998), broad strokes come first, and finer ones only where those fell short.
 """
 
-import cv2
 import numpy as np
 
 from limner.compiled import compiled

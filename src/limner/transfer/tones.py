@@ -54,6 +54,15 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return resize(blur(half, sigma / 2), image.shape)
 
 
+def blur_within(image: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
+    """A blur in which pixels count by their `(H, W)` weights, so that a region keeps its tones."""
+    weights = weights + np.float32(1e-4)
+    counts = blur(weights, sigma)
+    if image.ndim == 2:
+        return blur(image * weights, sigma) / counts
+    return times(blur(times(image, weights), sigma), 1 / counts)
+
+
 def mix(under: np.ndarray, over: np.ndarray, opacity: np.ndarray) -> np.ndarray:
     """Lay one float32 image over another, through an `(H, W)` float32 opacity."""
     return cv2.blendLinear(under, over, 1 - opacity, opacity)
