@@ -66,7 +66,7 @@ class Lenders(NamedTuple):
 
 PAINTERS = {
     "botticelli": Lenders("Sandro_Botticelli", [134], [134, 23, 6], [23, 6], [134, 16], 0.5),
-    "degas": Lenders("Edgar_Degas", [405, 345], [345, 405, 620], [620, 345], [620, 345]),
+    "degas": Lenders("Edgar_Degas", [405, 345], [345, 405, 620], [620, 345], [345, 405]),
     "durer": Lenders("Albrecht_Durer", [243, 137], [148, 141, 144], [15, 243], [137, 148], 0.5),
     "gauguin": Lenders(
         "Paul_Gauguin", [145, 267], [49, 69, 145], [145, 49], [145, 103], 0.6, patterned=True
@@ -78,7 +78,7 @@ PAINTERS = {
         "Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24], 0.6
     ),
     "raphael": Lenders("Raphael", [13, 50, 45], [13, 31, 50], [31, 13], [49, 45], 0.35),
-    "rembrandt": Lenders("Rembrandt", [74, 76], [9, 74, 190], [230, 74], [74, 230]),
+    "rembrandt": Lenders("Rembrandt", [74, 5], [9, 74, 190], [230, 74], [74, 230]),
     "renoir": Lenders("Pierre-Auguste_Renoir", [115, 178], [42, 178, 115], [115, 178], [178, 115]),
     "van-gogh": Lenders("Vincent_van_Gogh", [578, 389], [670, 1, 125], [1], [1, 125], 0.5),
 }
@@ -239,13 +239,17 @@ def repaint(mean, works, lenders):
         paint = quilt([works[number] for number in lenders[1 + group]], group, inside, most_power)
         tones = mix(tones, sitter.tones + times(paint, (1 - sitter.features) ** 2), inside)
     draw_features(tones, sitter, Portrait.of(works[lenders.skin[0]], SHAPE))
-    pixels = to_pixels(inked(tones, lenders.line * contours(sitter)))
-    if lenders.ink:
-        light, paper = tones[..., 0], np.percentile(pixels, 90, axis=(0, 1))
-        depth = np.interp(light, np.percentile(light, (0.05, 88)), (1, 0))
-        depth = np.maximum(depth, lenders.line * contours(sitter))[..., None]
-        pixels = to_bytes(paper + depth * (lenders.ink - paper))
-    return replace(mean, pixels=pixels)
+    return replace(mean, pixels=finish(tones, lenders.line * contours(sitter), lenders.ink))
+
+
+def finish(tones, lines, ink):
+    """The pixels, outlined; a drawing's are shades of its ink on its paper."""
+    pixels = to_pixels(inked(tones, lines))
+    if ink is None:
+        return pixels
+    light, paper = tones[..., 0], np.percentile(pixels, 90, axis=(0, 1))
+    depth = np.maximum(np.interp(light, np.percentile(light, (0.05, 88)), (1, 0)), lines)
+    return to_bytes(paper + depth[..., None] * (ink - paper))
 
 
 def main():

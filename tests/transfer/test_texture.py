@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from limner.geometry.crop import Crop
 from limner.geometry.mean_face import mean_face
 from limner.markup import LEFT_EYE, OUTER_LIPS, RIGHT_EYE
 from limner.transfer.painters import painter, painter_names
-from limner.transfer.portrait import Picture
+from limner.transfer.portrait import GROUP_OF, Picture
 from limner.transfer.texture import Technique
 from limner.transfer.tones import blur, to_tones
 
@@ -133,6 +135,48 @@ def test_progress_rises_to_the_end_and_can_cancel():
 
     with pytest.raises(InterruptedError):
         technique.apply(PHOTO, [(1, PAINTING)], cancel)
+
+
+@pytest.mark.parametrize("name", painter_names())
+def test_no_painter_lightens_a_dark_complexion_or_turns_it_olive(name):
+    photo = figure(SITTER, [(90, 55, 40), *PHOTO_COLOURS[1:]])
+    tones, cheeks = to_tones(paint(photo, painter(name))), SITTER.to_image(SPOTS[0])
+    light, blue, red = around(tones, cheeks).mean(axis=(0, 1))
+    assert light < spot_tones(photo.pixels)[0, 0] + 25 and red > abs(blue) - 1
+
+
+def test_a_moustache_outlasts_a_shaven_painted_face():
+    photo, place = figure(SITTER, PHOTO_COLOURS), PHOTO.faces[0][[33, 51]].mean(axis=0)
+    cv2.ellipse(photo.pixels, np.rint(place).astype(int), (14, 3), 0, 0, 360, (110, 80, 70), -1)
+    plain, whiskered = (
+        around(to_tones(paint(each, painter("raphael"))), place, 1)[..., 0].mean()
+        for each in (PHOTO, photo)
+    )
+    assert whiskered < 0.75 * plain
+
+
+def test_the_figure_is_outlined_only_if_the_painted_one_is():
+    plain, outlined = (figure(SITTER, PAINTED_COLOURS) for _ in range(2))
+    outlined.pixels[cv2.morphologyEx(GROUP_OF[plain.labels], cv2.MORPH_GRADIENT, None) > 0] = 0
+    rim = cv2.morphologyEx(np.uint8(PHOTO.labels == regions.CLOTHES), cv2.MORPH_GRADIENT, None) > 0
+    first, second = (to_tones(paint(painting=work))[rim, 0].mean() for work in (plain, outlined))
+    assert second < first - 8
+
+
+def test_the_motifs_of_a_staged_backdrop_are_kept():
+    painting = figure(SITTER, PAINTED_COLOURS, 3)
+    cv2.circle(painting.pixels, (88, 95), 5, (250, 250, 250), -1)
+    loose, staged = (
+        to_tones(paint(painting=replace(painting, staged=staged)))[:150, :90, 0].max()
+        for staged in (False, True)
+    )
+    assert loose < 150 < 200 < staged
+
+
+def test_regions_move_with_a_warp():
+    moved = PHOTO.warped(lambda places: places + np.array([20, 0]), [])
+    assert np.array_equal(moved.labels[:, 5:270], PHOTO.labels[:, 25:290])
+    assert np.array_equal(moved.pixels[:, :280], PHOTO.pixels[:, 20:])
 
 
 def test_every_painter_has_all_the_regions_to_lend():

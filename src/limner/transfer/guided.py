@@ -51,7 +51,7 @@ FREEDOM = {
     regions.BACKGROUND: (28, 30, 1.15, 0),
     regions.SKIN: (19, 10, 0.9, 0),
     regions.HAIR: (26, 5, 1.1, 0.2),
-    regions.HAT: (16, 10, 1.1, 0.15),
+    regions.HAT: (12, 3, 1.1, 0.15),
     regions.CLOTHES: (16, 3, 1, 0.05),
     regions.BROWS: (16, 6, 1.1, 0.1),
     regions.EYES: (9, 3, 0.8, 0.8),
@@ -104,8 +104,9 @@ def paint(
     laid = patches.vote(corners, atlas(to_levels(marks, (128, 128, 128)))) - 128
 
     stray, stray_hue, strength, own_lines = cv2.split(_freedom(sitter, work))
-    # Pieces of a plain wall differ in shade, and would show as tiles.
-    ground = mix(ground, under + blur(ground - under, 6), sitter.groups[..., BACKGROUND].copy())
+    # Pieces of a plain wall or shirt differ in shade, and would show as tiles.
+    plain = sitter.groups[..., BACKGROUND] + 0.7 * sitter.groups[..., CLOTHES]
+    ground = mix(ground, under + blur(ground - under, 6), plain)
     tones = _rein_in(ground, under, stray, stray_hue)
     # A painter who draws keeps edges hard, and one who does not lets strokes run over them.
     firm = firmness(work)

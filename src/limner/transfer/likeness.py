@@ -35,17 +35,17 @@ def keep_complexion(tones: np.ndarray, sitter: Portrait, drawn: float) -> None:
     hair, lips = sitter.groups[..., HAIR], sitter.mask(regions.LIPS)
     light, blue, red = cv2.split(blur_within(tones, np.maximum(skin, hair), 7))
     # Fair hair that loses a little red turns olive too, and the darker a yellow is, the greener.
-    least = np.abs(blue) * (0.68 + skin * (0.12 + 0.45 * (2 - light / 70).clip(0, 1)))
+    least = np.abs(blue) * (0.68 + skin * (0.24 + 0.35 * (2 - light / 70).clip(0, 1)))
     tones[..., 2] += np.maximum(least - red, 0) * np.maximum(skin, hair * (blue < 0))
     blue += lips * (tones[..., 1] - blue)
-    tones[..., 1] -= np.maximum(blue + (0.5 - 0.2 * lips) * red, 0) * skin
+    tones[..., 1] -= np.maximum(blue + (0.62 - 0.3 * lips) * red, 0) * skin
 
 
 def _keep_darks(tones: np.ndarray, photo: np.ndarray, labels: np.ndarray, size: float) -> None:
     face = blur(mask_of(labels, *_FACE), 1)
     lights = (blur(each[..., 0].clip(0) + 6, 0.007 * size) for each in (tones, photo))
-    painted, true = (light / (blur_within(light, face, 0.12 * size) + 1) for light in lights)
-    lost = 0.8 * (0.95 - true / painted).clip(0) * (4 * (0.9 - true)).clip(0, 1)
+    painted, true = (light / (blur_within(light, face, 0.2 * size) + 1) for light in lights)
+    lost = 0.9 * (0.97 - true / painted).clip(0) * (4 * (0.92 - true)).clip(0, 1)
     tones -= times(tones, lost * face)
 
 

@@ -161,13 +161,15 @@ def _recolouring(
     if not matched:
         shares = [np.ones(len(tones)), *(_likeness(tones, palette) for palette in own[1:])]
     # A drawing in one ink leaves the photo no hue of its own.
-    colourful = 1 if keep_colours else min(whole.hue_spread / 5, 1) ** 2
+    # Hues lie closer together in the dark, so a dim painting is not yet a drawing.
+    variety = whole.hue_spread * max(70 / (whole.mean + 10), 1)
+    colourful = 1 if keep_colours else min(variety / 5, 1) ** 2
     cast = replace(cast, hues=cast.hues + colourful * varnish)
     # A flat swatch has no light and shade to lend: a black one would only put the light out.
     modelled = min(whole.spread / 10, 1) ** 2
     # Black and white are those that the painter has, within reason.
     darkest, lightest = np.percentile(tones[:, 0], (0.5, 99.9))
-    limits = (0, 255) if keep_colours else (min(darkest, 26), max(lightest, 215))
+    limits = (0, 255) if keep_colours else (min(darkest, 14), max(lightest, 215))
     tables = []
     for group, licence in enumerate(MATCHED if matched else UNMATCHED):
         theirs = Palette.of(tones, shares[group])
@@ -202,7 +204,7 @@ def _recolour(tones: np.ndarray, portrait: Portrait, tables: np.ndarray) -> np.n
 def _within_gamut(tones: np.ndarray, work: Portrait) -> np.ndarray:
     """The tones, with hues that the painter does not use toned down."""
     light, *hues = cv2.split(tones)
-    limits = np.percentile(work.tones[::5, ::5, 1:], (0.5, 99.5), axis=(0, 1)).T.tolist()
+    limits = np.percentile(work.tones[::5, ::5, 1:], (0.1, 99.9), axis=(0, 1)).T.tolist()
     muted = [
         hue.clip(min(low, 0) - 3, max(high, 0) + 3)
         for hue, (low, high) in zip(hues, limits, strict=True)

@@ -267,7 +267,7 @@ def _by_colour(
     )
     # What is more vivid than the cheeks is light thrown up by the clothes.
     duller = (1.1 - np.hypot(blue, red) / (vivid + 0.01)).clip(0, 0.25) * 4
-    unlike = np.maximum((0.45 + 0.1 * duller - ratio) * 7, duller * (stray - 11) / 8).clip(0, 1)
+    unlike = np.maximum((0.45 + 0.1 * duller - ratio) * 7, duller * (stray - 10) / 5).clip(0, 1)
     like = (1.8 - stray / (0.22 * vivid + 0.01)).clip(0, 1) * (2.5 - 5 * np.abs(ratio - 1)).clip(
         0, 1
     )
