@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 
 from limner.geometry.resizing import fitted, resize, side
-from limner.geometry.warp import look_up
 from limner.transfer.portrait import BACKGROUND, Portrait, face_size
-from limner.transfer.tones import blur, energy, filled, mix, plane, weighted_mean
+from limner.transfer.tones import blur, energy, filled, mix, weighted_mean
 
 # Whatever stands out with this many times the backdrop's usual power is an object.
 OBJECT_POWER = 12
-# In face sizes: where to find paint for what the painted figure hides.
-SHIFTS = ((-0.6, -0.3), (0.6, -0.3), (-0.8, -1.4), (0.8, -1.4))
+# In face sizes: where paint is sought, in turn, for the painted figure hides some.
+SHIFTS = ((0, 0), (-0.6, -0.3), (0.6, -0.3), (-0.8, -1.4), (0.8, -1.4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +45,18 @@ class Backdrop:
         wash, paint = wash + glow, paint - glow
         offset, size = work.faces[0].mean(0) - sitter.faces[0].mean(0), face_size(work.faces[0])
 
-        def moved(image: np.ndarray, shift: tuple[float, float] = (0, 0)) -> np.ndarray:
-            places = plane(shape) + (offset + np.multiply(shift, size)).round().astype(np.float32)
-            return look_up(image, places, cv2.INTER_NEAREST, border=cv2.BORDER_REFLECT)
+        def moved(image: np.ndarray, shift: tuple[float, float], border: int) -> np.ndarray:
+            matrix = np.c_[np.eye(2), -(offset + np.multiply(shift, size)).round()]
+            return cv2.warpAffine(image, matrix, shape[1::-1], None, cv2.INTER_NEAREST, border)
 
-        laid, covered = moved(paint), moved(plain)
+        # Paint is not mirrored past the painting's edge: the symmetry would show.
+        laid, covered = np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32)
         for shift in SHIFTS:
-            more = moved(plain, shift) * (1 - covered)
+            more = moved(plain, shift, cv2.BORDER_CONSTANT) * (1 - covered)
             covered += more
-            laid = mix(laid, moved(paint, shift), more / (covered + np.float32(1e-6)))
-        return cls(moved(wash), laid, covered, np.float32(share) * sitter.groups[..., BACKGROUND])
+            laid = mix(laid, moved(paint, shift, cv2.BORDER_CONSTANT), more / (covered + 1e-6))
+        wash = moved(wash, (0, 0), cv2.BORDER_REFLECT)
+        return cls(wash, laid, covered, np.float32(share) * sitter.groups[..., BACKGROUND])
 
     def washed(self, tones: np.ndarray) -> np.ndarray:
         """A photo's tones before the broad ones."""
@@ -68,9 +69,9 @@ class Backdrop:
 
 def plain_parts(paint: np.ndarray, region: np.ndarray, most_power: float) -> np.ndarray:
     """A region's soft mask, less its rim and any paint of over so many times its usual power."""
-    power, inside = blur(energy(paint), 2) + 15, np.float32(region > 0.95)
+    power, inside = blur(energy(paint), 2) + 15, (region > 0.95).astype(np.float32)
     inside *= power < most_power * np.exp(weighted_mean(np.log(power), inside))
-    return blur(cv2.erode(inside, np.ones((15, 15))), 2.5)
+    return blur(cv2.erode(inside, np.ones((15, 15)), borderValue=(0,)), 2.5)
 
 
 def _wash(work: Portrait) -> np.ndarray:

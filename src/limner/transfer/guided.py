@@ -130,7 +130,8 @@ def paint(
     if keep_colours:
         tones[..., 1:] = under[..., 1:]
     else:
-        tones[..., 1:] += sitting.drawn * (sitting.ink(tones[..., 0]) - tones[..., 1:])
+        if sitting.drawn:
+            tones[..., 1:] += sitting.drawn * (sitting.ink(tones[..., 0]) - tones[..., 1:])
         keep_complexion(tones, sitter, sitting.drawn)
     progress(0.95)
     return to_pixels(tones)

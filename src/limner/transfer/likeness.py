@@ -35,7 +35,7 @@ def keep_complexion(tones: np.ndarray, sitter: Portrait, drawn: float) -> None:
     hair, lips = sitter.groups[..., HAIR], sitter.mask(regions.LIPS)
     light, blue, red = cv2.split(blur_within(tones, np.maximum(skin, hair), 7))
     # Fair hair that loses a little red turns olive too, and the darker a yellow is, the greener.
-    least = np.abs(blue) * (0.68 + skin * (0.24 + 0.35 * (2 - light / 70).clip(0, 1)))
+    least = np.abs(blue) * (0.77 + skin * (0.15 + 0.35 * (2 - light / 70).clip(0, 1)))
     tones[..., 2] += np.maximum(least - red, 0) * np.maximum(skin, hair * (blue < 0))
     blue += lips * (tones[..., 1] - blue)
     tones[..., 1] -= np.maximum(blue + (0.62 - 0.3 * lips) * red, 0) * skin

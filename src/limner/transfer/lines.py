@@ -9,7 +9,7 @@ from limner.transfer import pencil
 from limner.transfer.lighting import remoteness
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import CLOTHES, HAIR, SKIN, Picture, Portrait
-from limner.transfer.tones import blur, energy, mix, times, to_pixels, weighted_mean
+from limner.transfer.tones import blur, energy, mix, times, to_pixels, total, weighted_mean
 
 PEN = 1.05  # px
 
@@ -24,14 +24,15 @@ def firmness(work: Portrait) -> float:
 
 def contours(portrait: Portrait) -> np.ndarray:
     """From 0 to 1, a thin line between the groups of regions, and along each jaw."""
-    groups = blur(portrait.groups, 2.6) ** 8
-    groups = blur(times(groups, 1 / (groups.sum(axis=2) + np.float32(1e-12))), 1)
+    # Powers of tiny shares would underflow, which is slow.
+    groups = cv2.pow(np.maximum(blur(portrait.groups, 2.6), 0.01), 8)
+    groups = blur(times(groups, 1 / total(groups)), 1)
     lines = (2.4 * (1 - energy(groups)) - 0.15).clip(0, 1)
     jaws = np.zeros(lines.shape, np.uint8)
     for points in portrait.faces:
         path = np.rint(8 * points[markup.JAW][2:-2]).astype(np.int32)
         cv2.polylines(jaws, [path], False, (150,), 2, cv2.LINE_AA, 3)
-    inside = blur(portrait.groups[..., SKIN].copy(), 4) ** 8
+    inside = cv2.pow(blur(portrait.groups[..., SKIN].clip(0.01), 4), 8)
     return np.maximum(lines, blur(jaws / np.float32(255), 0.8) * inside)
 
 
@@ -46,7 +47,7 @@ def outlined(tones: np.ndarray, marks: np.ndarray, sitting: Sitting, firm: float
     where = np.maximum(sitter.features, 0.8 * firm * sitter.groups[..., CLOTHES])
     where = np.maximum((0.2 + 0.3 * firm) * where, 0.45 * sitter.mask(regions.GLASSES, softness=2))
     lines = _dark_lines(sitting.aim) * (1 - _dark_lines(tones)) * where
-    if sitter.faces:
+    if sitter.faces and firm:
         pressure = 0.5 - 0.3 * np.tanh(blur(marks[..., 0].copy(), 4))
         # A line needs an edge in the photo, and a beard has none.
         edges = np.tanh(blur(energy(blur(sitter.tones, 1) - blur(sitter.tones, 3)), 4) / 35)

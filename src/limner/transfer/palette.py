@@ -135,7 +135,7 @@ class Sitting:
         tones -= (mean := tones.mean(axis=0))
         slopes = tones[:, 0] @ tones[:, 1:] / (tones[:, 0] @ tones[:, 0] + 1)
         depth = (light - mean[0]).clip(tones[:, 0].min(), tones[:, 0].max())
-        return np.float32(mean[1:] + depth[..., None] * slopes)
+        return (mean[1:] + depth[..., None] * slopes).astype(np.float32)
 
     def recolour(self, tones: np.ndarray) -> np.ndarray:
         """The work's tones, or a simpler version of them, in the new colours."""
