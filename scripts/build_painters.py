@@ -72,7 +72,7 @@ PAINTERS = {
         "Paul_Gauguin", [145, 267], [49, 69, 145], [145, 49], [145, 103], 0.6, patterned=True
     ),
     "leonardo": Lenders(
-        "Leonardo_da_Vinci", [53, 72], [109, 72, 65], [24, 53], [25], 0.3, (112, 48, 20)
+        "Leonardo_da_Vinci", [72, 53], [109, 72, 65], [24, 53], [25], 0.3, (112, 48, 20)
     ),
     "modigliani": Lenders(
         "Amedeo_Modigliani", [167, 176, 48], [176, 87, 55], [176], [167, 24], 0.6

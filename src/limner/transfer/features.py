@@ -17,7 +17,7 @@ from limner.transfer.portrait import SKIN, Portrait, face_size, face_window, ins
 from limner.transfer.tones import blur, blur_within, times, weighted_mean
 
 # The most of each feature that is the painter's.
-EYES, NOSE, LIPS, CHEEKS = 1, 0.75, 0.85, 0.62
+EYES, NOSE, LIPS, CHEEKS = 1, 0.8, 0.9, 0.8
 DRAWING = 0.065  # in face sizes: anything broader is the sitter's own light and colour
 _NOT_LENT = regions.BACKGROUND, regions.HAIR, regions.HAT, regions.GLASSES
 
@@ -42,21 +42,21 @@ def draw_features(tones: np.ndarray, sitter: Portrait, work: Portrait) -> None:
         # What is covered is left alone, as are the teeth, the eyes' colour and some of the gaze.
         bare = blur(mask_of(labels, regions.SKIN, regions.BROWS, regions.LIPS), 0.8)
         bare *= sitter.groups[window][..., SKIN]
-        drawn = bare + 0.4 * blur(mask_of(labels, regions.EYES), 0.8)
+        drawn = bare + 0.5 * blur(mask_of(labels, regions.EYES), 0.8)
         for painted, masks in _choices(points, work.faces[0], shape, size):
             places = Spline.fit(points, painted, smoothing=1e-3)(nodes_over(shape, 56))
             places = resize(places.astype(np.float32), shape)
             theirs = look_up(work.tones, places, cv2.INTER_CUBIC)
             lent = look_up(work.labels, places, cv2.INTER_NEAREST)
             their_broad = _broad(theirs, lent, size)
-            gain = 1.05 * ((broad[..., 0] + 150) / (their_broad[..., 0] + 150)).clip(0.5, 1.1)
+            gain = 1.15 * ((broad[..., 0] + 150) / (their_broad[..., 0] + 150)).clip(0.5, 1.1)
             drawing = times(theirs - their_broad, gain)
             lines, own_lines = (
                 blur(each[..., 0].copy(), 0.008 * size) for each in (drawing, own - broad)
             )
             weight = np.max([mask * _agreement(lines, own_lines, mask) for mask in masks], axis=0)
             weight = share * weight * blur(1 - mask_of(lent, *_NOT_LENT), 2)
-            hued = 0.6 * weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
+            hued = 0.75 * weight * bare * (1 - 4 * blur(mask_of(lent, regions.EYES), 3)).clip(0)
             own += times(broad + drawing - own, weight * drawn, hued, hued)
 
 

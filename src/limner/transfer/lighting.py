@@ -26,7 +26,7 @@ FORMS = 0.09  # in face sizes: the breadth of a cheekbone, a lock or a fold
 # The limits of the gain on such forms, and what is added to it for skin, hair and clothes.
 MODELLING, RELIEF = (0.6, 1.4), (0, 0.3, 0.3)
 # The levels of backdrop over which chiaroscuro ends, and the most light that it takes.
-GLOOMY, MOST_GLOOM = (45, 100), 0.62
+GLOOMY, MOST_GLOOM = (60, 100), 0.68
 
 
 def light_faces(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:

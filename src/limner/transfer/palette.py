@@ -36,9 +36,9 @@ class Licence:
 # Background, skin, hair, clothes; then the same where only one of the two images has a face.
 MATCHED = (
     Licence(0.85, 0.5, 0.05, 0.3),
-    Licence(0.1, 0.75, 0.3, 0.3),
+    Licence(0.1, 0.75, 0.15, 0.2),
     Licence(0.08, 1, 0.8, 0.65),
-    Licence(0.15, 0.95, 0.7, 0.8),
+    Licence(0.25, 0.9, 0.6, 0.65),
 )
 UNMATCHED = (
     Licence(0.35, 0.75, 0.15, 0.6),
