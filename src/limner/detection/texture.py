@@ -17,7 +17,7 @@ def face_texture(pixels: np.ndarray, face: Face) -> np.ndarray:
     network = shipped_bundle().network("verifier")
     crops = [Crop.around(face.points, margin=margin) for margin in _MARGINS]
     looks = network.run([crop.cut(pixels, network.size) for crop in crops])
-    return np.concatenate([texture for _, texture in looks])
+    return np.concatenate([texture for *_, texture in looks])
 
 
 @cache
