@@ -48,7 +48,7 @@ def test_without_a_face_all_is_background():
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("background", 0.89), ("skin", 0.9), ("hair", 0.855), ("clothes", 0.61)]
+    ("name", "least"), [("background", 0.89), ("skin", 0.9), ("hair", 0.86), ("clothes", 0.635)]
 )
 def test_overlap_with_peoples_masks(parsed, name, least):
     found, true = parsed == limner.REGIONS.index(name)

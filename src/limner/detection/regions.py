@@ -57,7 +57,6 @@ def label_regions(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> np.ndarray
         size = int(np.clip(crop.side / 1.5, len(logits), LARGEST_CUT))
         _paste(_follow_edges(logits, crop.cut(pixels, size)), crop, labels, nearness, fills)
     for points in faces:
-        _clear_margin(labels, pixels, points)
         _draw_features(labels, points)
     if faces and np.count_nonzero(nearness > RIM) < nearness.size:
         _add_bodies(labels, nearness > RIM, pixels, faces)
@@ -170,21 +169,6 @@ def _paste(
     own, near = _without_stairs(own, step), np.maximum(near, RIM + 1) if fills else near
     np.copyto(labels[window], own, where=near > nearness[window])
     np.maximum(nearness[window], near, out=nearness[window])
-
-
-def _clear_margin(labels: np.ndarray, pixels: np.ndarray, points: np.ndarray) -> None:
-    """Clear, in place, a band of one colour along the image's top, which would pass for a hat."""
-    x, top = int(points[:, 0].mean()), int(points[:, 1].min())
-    if top < 4 or not 0 <= x < labels.shape[1] or np.ptp(pixels[:4, x], axis=0).max() > 10:
-        return
-    alike = cv2.inRange(pixels[:top], pixels[0, x] - 5.0, pixels[0, x] + 5.0)
-    band = np.minimum.accumulate(alike)
-    # A margin has a straight edge, and a plain backdrop has the head's.
-    reach = np.ptp(points[:, 0]).astype(int)
-    depths = np.count_nonzero(band[:, max(x - reach, 0) : x + reach + 1], axis=0)
-    straight = np.linspace(depths[0], depths[-1], len(depths))
-    if depths.min() > 3 and np.abs(depths - straight).max() < 8:
-        labels[:top][cv2.dilate(band, np.ones((7, 1))) > 0] = BACKGROUND
 
 
 def _draw_features(labels: np.ndarray, points: np.ndarray) -> None:

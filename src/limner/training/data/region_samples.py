@@ -20,12 +20,14 @@ class RegionSamples:
     Attributes:
         sources: faces in pictures that have `regions`.
         styles: works without people, for backgrounds and cloth.
+        decoys: the share of heads that get something behind them which may pass for hair or a hat.
     """
 
     size: int
     margin: float
     sources: list[Source]
     styles: list[TrainingImage]
+    decoys: float = 0.0
 
     def batch(self, count: int, rng: np.random.Generator) -> Arrays:
         """`image`, `restyle` (whether to give it artistic texture) and `regions`."""
@@ -45,6 +47,8 @@ class RegionSamples:
             other, theirs = self._head(source, rng.choice([-1, 1]) * rng.uniform(0.3, 0.55), rng)
             behind = np.isin(labels, (BACKGROUND, UNKNOWN)) & (theirs != BACKGROUND)
             image[behind], labels[behind] = other[behind], theirs[behind]
+        if self.decoys and rng.random() < self.decoys:
+            (self._add_margin if rng.random() < 0.25 else self._add_shadow)(image, labels, rng)
         if rng.random() < 0.5:
             image, labels = cv2.flip(image, 1), cv2.flip(labels, 1)
         half = cv2.resize(labels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -77,6 +81,38 @@ class RegionSamples:
         if rng.random() < 0.05 and not aside:
             self._add_hat(image, labels, mark.crop.side / MARGIN / side, rng)
         return image, labels
+
+    def _add_margin(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+        """A plain band along the top or a side, as a mount or a padded photo has."""
+        angle = -math.pi / 2 * rng.choice([0, 1, 1, 2]) + rng.normal(0, 0.1)
+        offsets = np.linspace(-0.5, 0.5, self.size, dtype=np.float32)
+        outward = offsets * math.cos(angle) + offsets[:, None] * math.sin(angle)
+        band = outward > rng.uniform(0.2, 0.45)
+        image[band] = pick([0, 0, 0, 255, rng.integers(256, size=3)], rng)
+        labels[band] = BACKGROUND
+
+    def _add_shadow(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
+        """A doorway, a pole or a whole wall behind the head, in about the colour of the hair."""
+        upper = labels[: self.size // 2]
+        upper[upper == UNKNOWN] = BACKGROUND
+        centre, sides = (
+            rng.uniform(0.15, 0.85, 2),
+            (log_uniform(0.08, 2.5, rng), rng.uniform(0.6, 2)),
+        )
+        box = (
+            (centre * self.size).tolist(),
+            [side * self.size for side in sides],
+            rng.normal(0, 25),
+        )
+        shape = cv2.fillConvexPoly(np.zeros_like(labels), cv2.boxPoints(box).astype(np.int32), (1,))
+        view = random_view(self.styles, self.size, rng).astype(np.float32)
+        hair = np.array(cv2.mean(image, (labels == HAIR).view(np.uint8))[:3]) * rng.uniform(
+            0.3, 1.4
+        )
+        view = (view - cv2.mean(view)[:3]) * rng.uniform(0, 0.6) + hair + rng.normal(0, 6, 3)
+        # A little wider than the mask, or a rim of the old background would give the outline away.
+        behind = cv2.dilate((labels == BACKGROUND).view(np.uint8), np.ones((3, 3)))
+        _blend(image, view.clip(0, 255), behind & shape)
 
     def _recolour(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Few of the photos have dark skin or grey hair."""

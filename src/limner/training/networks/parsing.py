@@ -20,6 +20,7 @@ from limner.progress import track
 from limner.training.data import mixes
 from limner.training.data.library import Library
 from limner.training.data.pictures import UNKNOWN, Mark, TrainingImage
+from limner.training.data.region_samples import RegionSamples
 from limner.training.networks.architectures import Design
 from limner.training.networks.loop import Samples, Schedule
 from limner.training.networks.trainer import Trainer
@@ -28,6 +29,7 @@ SCHEDULES = {
     "regions-teacher": Schedule(9_000, 8, 2e-3, block_rate=1.2e-4, frozen=7),
     "regions-student": Schedule(150_000, 24, 2e-3),
     "regions-final": Schedule(66_000, 16, 1.1e-3, seed=1),
+    "regions-decoys": Schedule(70_000, 16, 7e-4, frozen=1, seed=2),
 }
 # The parser learns most of what it knows on smaller crops, in half the time.
 _FIRST_SIZE = 160
@@ -38,7 +40,7 @@ _SURE = 0.65
 def train_parser(library: Library, trainer: Trainer, designs: Mapping[str, Design]) -> Path:
     """Train the teacher and then the parser, and return the parser's ONNX file."""
 
-    def mix(images: Library, design: Design, taught: float = 1.0) -> Samples:
+    def mix(images: Library, design: Design, taught: float = 1.0) -> RegionSamples:
         return mixes.region_samples(images, design.size, design.margin, taught=taught)
 
     def train(
@@ -60,11 +62,15 @@ def train_parser(library: Library, trainer: Trainer, designs: Mapping[str, Desig
     full, small = designs["regions"], replace(designs["regions"], size=_FIRST_SIZE)
     student = train("regions-student", small, lambda: mix(parsed(), small))
 
-    def last_mix() -> Samples:
+    def last_mix() -> RegionSamples:
         # The teacher's outlines are coarse, so people's masks have the last word.
         return mix(parsed(), full, taught=0.35)
 
-    return trainer.export(train("regions-final", full, last_mix, start=lambda: student), last_mix)
+    def with_decoys() -> Samples:
+        return replace(last_mix(), decoys=0.4)
+
+    final = train("regions-final", full, last_mix, start=lambda: student)
+    return trainer.export(train("regions-decoys", full, with_decoys, start=lambda: final), last_mix)
 
 
 def _label_all(teacher: Network, library: Library) -> None:
