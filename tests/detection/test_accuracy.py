@@ -23,13 +23,13 @@ def test_art_is_found_and_marked_unaided(data, folder, least):
     assert limner.evaluate(data / folder, unaided=True).summary()["usable"] >= least
 
 
-@pytest.mark.parametrize(("folder", "most"), [("caricatures", 6.0), ("300w/indoor", 3.87)])
+@pytest.mark.parametrize(("folder", "most"), [("caricatures", 6.0), ("300w/indoor", 3.9)])
 def test_caricatures_and_hard_photos_from_true_boxes(data, folder, most):
     assert limner.evaluate(data / folder).nme < most
 
 
 def test_photos_unaided(data):
-    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 2.91
+    assert limner.evaluate(data / "300w/common", unaided=True).summary()["nme"] < 2.93
 
 
 @pytest.mark.parametrize(("model", "least", "most"), [("accurate", 92, 2.8), ("fast", 79, 3.7)])

@@ -26,7 +26,6 @@ from limner.training.networks import examples, labelling, loop, parsing, recipe,
 from limner.training.networks.architectures import DESIGNS, Deployed, build
 from limner.training.networks.checkpoints import read_tensors, write_tensors
 from limner.training.networks.export import export, import_network, unfold_norms
-from limner.training.networks.losses import imitation
 from limner.training.networks.trainer import Trainer
 
 SMALL = replace(DESIGNS["fast"], size=64)
@@ -140,9 +139,7 @@ def test_a_teachers_regions_land_on_the_head(astronaut, face):
     assert [image.regions[row, x] for row in (y, 45, 500)] == [SKIN, HAIR, UNKNOWN]
 
 
-def test_a_slimmed_transformer_keeps_its_points_and_learns_from_the_whole_one(
-    samples, tmp_path, monkeypatch
-):
+def test_slimming_keeps_more_of_the_features_than_a_plain_cut(samples, monkeypatch):
     whole, samples = import_network(MODELS / "accurate.onnx"), replace(samples, size=182)
     del whole.features.backbone.blocks[2:]
     whole.design = replace(whole.design, depth=2)
@@ -160,14 +157,6 @@ def test_a_slimmed_transformer_keeps_its_points_and_learns_from_the_whole_one(
         block.mlp.fc2.weight.data[:, 384:] = 0
     assert narrow.features.backbone.blocks[0].mlp.fc1.out_features == 384
     assert gap(narrow) < 0.75 * gap(cut)
-
-    @torch.no_grad()
-    def loss():
-        return sum(imitation(cut(images), whole(images)).values())
-
-    before, schedule = loss(), loop.Schedule(60, 2, 2e-5, 2e-5, keep_statistics=True)
-    loop.fit(cut, samples, schedule, tmp_path / "checkpoint", whole)
-    assert loss() < 0.8 * before
 
 
 def test_unfolded_norms_give_the_same_points_while_training(samples):

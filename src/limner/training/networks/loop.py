@@ -29,7 +29,7 @@ from limner.training.networks.architectures import (
     Module,
 )
 from limner.training.networks.checkpoints import read_tensors, write_tensors
-from limner.training.networks.losses import imitation, losses
+from limner.training.networks.losses import losses
 
 log = logging.getLogger(__name__)
 
@@ -86,17 +86,8 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native())
 
 
-def fit(
-    network: Module,
-    samples: Samples,
-    schedule: Schedule,
-    checkpoint: Path,
-    model: Module | None = None,
-) -> None:
-    """Train `network` in place, going on from `checkpoint` if it exists, and remove that after.
-
-    Given a `model`, it learns to answer as that does, and the samples' labels are not used.
-    """
+def fit(network: Module, samples: Samples, schedule: Schedule, checkpoint: Path) -> None:
+    """Train `network` in place, going on from `checkpoint` if it exists, and remove that after."""
     device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     for layer in network.modules():
@@ -107,10 +98,6 @@ def fit(
         for part in (backbone.conv_stem, backbone.bn1, backbone.blocks[: schedule.frozen]):
             part.requires_grad_(False).eval()
     optimiser = _optimiser(network, schedule)
-    if model:
-        model.to(device).requires_grad_(False).eval()
-    else:
-        _drop_paths(network, schedule.frozen)
     settings = {"design": asdict(network.design), **asdict(schedule)}
     first, spent = _resume(checkpoint, network, optimiser, settings)
     if device.type == "cuda":
@@ -130,7 +117,7 @@ def fit(
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * min((step + 1) / min(_WARM_UP * steps + 1, 150), 1 - done)
         torch.manual_seed(schedule.seed << 32 | step)
-        terms = _learn(network, optimiser, _augment(batch, styles), model or batch)
+        terms = _learn(network, optimiser, _augment(batch, styles), batch)
         seen += schedule.batch
         if step % 500 == 0:
             _report(f"{checkpoint.stem}: {seen} samples, {elapsed:.0f} s", terms)
@@ -154,14 +141,11 @@ def _learn(
     network: Module,
     optimiser: torch.optim.Optimizer,
     images: Tensor,
-    truth: dict[str, Tensor] | Module,
+    truth: dict[str, Tensor],
 ) -> dict[str, Tensor]:
     with mixed_precision(images.device):
         raw = network(images)
-        wanted = truth if isinstance(truth, dict) else truth(images)
-    terms = (
-        losses(network.design, raw, truth) if isinstance(truth, dict) else imitation(raw, wanted)
-    )
+    terms = losses(network.design, raw, truth)
     optimiser.zero_grad()
     torch.stack(list(terms.values())).sum().backward()
     torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
@@ -189,6 +173,8 @@ def _optimiser(network: Module, schedule: Schedule) -> torch.optim.AdamW:
             groups.setdefault((rate, 0.05 if parameter.ndim in (2, 4) else 0.0), []).append(
                 parameter
             )
+    for block in network.features.backbone.blocks[schedule.frozen :] if depth else ():
+        block.drop_path1 = block.drop_path2 = DropPath(0.08)
     return torch.optim.AdamW(
         [
             {"params": parameters, "peak": rate, "weight_decay": decay}
@@ -197,11 +183,6 @@ def _optimiser(network: Module, schedule: Schedule) -> torch.optim.AdamW:
         betas=(0.9, 0.98),
         fused=True,
     )
-
-
-def _drop_paths(network: Module, frozen: int) -> None:
-    for block in network.features.backbone.blocks[frozen:] if network.design.depth else ():
-        block.drop_path1 = block.drop_path2 = DropPath(0.08)
 
 
 def _tune_for_gpu(network: Module) -> None:

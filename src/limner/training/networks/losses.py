@@ -12,7 +12,6 @@ Tensors = dict[str, Tensor]
 _PAPER_SIGMA = 6 / 256
 # A point whose label is expected to be this far off, in crop units, counts half.
 _HALF_TRUST = 0.025
-_JUDGEMENTS = ("log_error", "visible", "face")
 
 
 def losses(design: Design, raw: Tensors, truth: Tensors) -> Tensors:
@@ -20,19 +19,6 @@ def losses(design: Design, raw: Tensors, truth: Tensors) -> Tensors:
     if design.kind == "regions":
         return _region_losses(raw, truth)
     return _landmark_losses(design, raw, truth) if design.size else _finder_losses(raw, truth)
-
-
-def imitation(raw: Tensors, wanted: Tensors) -> Tensors:
-    """How far a landmark network's answers are from another's."""
-    logs, is_face = raw["heat"].flatten(2).log_softmax(dim=2), wanted["face"].sigmoid()[:, None]
-    divergence = functional.kl_div(logs, wanted["maps"].flatten(2), reduction="none").sum(dim=2)
-    distance = ((raw["points"] - wanted["points"]).square().sum(dim=2) + 1e-7).sqrt()
-    gaps = {name: functional.smooth_l1_loss(raw[name], wanted[name]) for name in _JUDGEMENTS}
-    return {
-        "maps": 3 * (divergence * is_face).mean(),
-        "distance": 60 * (distance * is_face).mean(),
-        **{name: 0.3 * gap for name, gap in gaps.items()},
-    }
 
 
 def _weighted(values: Tensor, weights: Tensor) -> Tensor:

@@ -56,8 +56,6 @@ SCHEDULES = {
     "fast-5": Schedule(160_000, 48, 1e-3, frozen=1, seed=5),
 }
 ROUNDS = 5
-# After the rounds, `accurate` is made narrower, and learns to answer as it did before.
-SLIMMING = Schedule(14_000, 8, 1e-5, block_rate=1e-5, frozen=1, keep_statistics=True, seed=6)
 # This round takes nothing from the earlier ones but their exported networks. Those label the art
 # afresh, so that early mistakes do not last.
 AFRESH = 4
@@ -224,7 +222,7 @@ class Recipe:
         folder, bundle, shipped = self.trainer.folder, self.calibrated(), shipped_bundle()
         parser = train_parser(self.library, self.trainer, self.designs)
         samples = partial(self._samples, "accurate", ROUNDS)
-        narrow = self.trainer.slim("accurate-slim", bundle.files["accurate"], SLIMMING, samples)
+        narrow = self.trainer.slim("accurate-slim", bundle.files["accurate"], samples)
         made = {**bundle.files, "accurate": self.trainer.export(narrow), "regions": parser}
         for role in NETWORKS:
             outputs.write(folder / shipped.files[role].name, made[role].read_bytes())

@@ -12,7 +12,7 @@ from limner.progress import track
 from limner.training.networks.architectures import Module, build
 
 # The `Design.hidden` that is left of DINOv2's 4.
-_HIDDEN = 2.5
+_HIDDEN = 3.0
 _CHUNK = 16
 # The class token alone says whether a crop is a face, so it counts for this many patches.
 _CLASS_WEIGHT = 6
@@ -61,7 +61,7 @@ def _refit(whole: Any, narrow: Any, tokens: list[Tensor], wanted: list[Tensor]) 
     solved = torch.linalg.solve(gram[both][:, both], cross[both])
     narrow.mlp.fc1.weight.copy_(first.weight[kept])
     narrow.mlp.fc1.bias.copy_(first.bias[kept])
-    # The weights keep their usual size, so that one learning rate suits every block.
+    # The weights keep their usual size, so that a fine-tuning's rate suits every block.
     gamma = solved[:-1].std(dim=0) / second.weight.std()
     narrow.mlp.fc2.weight.copy_((solved[:-1] / gamma).T)
     narrow.mlp.fc2.bias.copy_(solved[-1] / gamma)

@@ -41,23 +41,24 @@ class Trainer:
         """Train from the weights or the ONNX file at `start`, or else from the backbone."""
         path = self.folder / f"{name}.safetensors"
         if not path.exists():
-            schedule, first, mix = self._scaled(schedule), start and start(), samples()
-            torch.manual_seed(schedule.seed)
+            count = max(round(schedule.samples * self.scale), 1)
+            # A shortened run still needs its steps.
+            batch = min(schedule.batch, max(count // 250, 2))
+            seed = schedule.seed + 100 * self.seed
+            schedule = replace(schedule, samples=count, batch=batch, seed=seed)
+            first, mix = start and start(), samples()
+            torch.manual_seed(seed)
             network = self._first_weights(design, first, mix)
             fit(network, mix, schedule, path.with_suffix(".checkpoint"))
             save_network(network, path)
         return path
 
-    def slim(
-        self, name: str, whole: Path, schedule: Schedule, samples: Callable[[], Samples]
-    ) -> Path:
-        """A narrower transformer, which learns to answer as the ONNX file at `whole` does."""
+    def slim(self, name: str, whole: Path, samples: Callable[[], Samples]) -> Path:
+        """A narrower transformer, which answers `samples` as the ONNX file at `whole` does."""
         path = self.folder / f"{name}.safetensors"
         if not path.exists():
-            model, mix = import_network(whole), samples()
-            network = slim(model, some_inputs(mix, max(round(_SLIMMING * self.scale), 2)))
-            fit(network, mix, self._scaled(schedule), path.with_suffix(".checkpoint"), model)
-            save_network(network, path)
+            images = some_inputs(samples(), max(round(_SLIMMING * self.scale), 2))
+            save_network(slim(import_network(whole), images), path)
         return path
 
     def export(self, trained: Path, samples: Callable[[], Samples] | None = None) -> Path:
@@ -69,12 +70,6 @@ class Trainer:
                 images = list(samples().batch(_CALIBRATION, np.random.default_rng(0))["image"])
             export(network, path, images)
         return path
-
-    def _scaled(self, schedule: Schedule) -> Schedule:
-        count = max(round(schedule.samples * self.scale), 1)
-        # A shortened run still needs its steps.
-        batch = min(schedule.batch, max(count // 250, 2))
-        return replace(schedule, samples=count, batch=batch, seed=schedule.seed + 100 * self.seed)
 
     def _first_weights(self, design: Design, first: Path | None, mix: Samples) -> Module:
         network = build(design)
