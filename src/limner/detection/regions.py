@@ -131,6 +131,7 @@ def _follow_edges(logits: np.ndarray, cut: np.ndarray) -> np.ndarray:
             usual = cv2.convertScaleAbs(cv2.blur(coarse * weight, reach) / cv2.blur(weight, reach))
             gap = cv2.cvtColor(cv2.absdiff(colours, resize(usual, cut.shape)), cv2.COLOR_RGB2GRAY)
             score = score + cv2.blur(cv2.LUT(gap, _COLOUR_BONUS), (3, 3))
+        # The regions come in rising order, and this is twice as quick as a masked write.
         np.maximum(labels, (score > best) * np.uint8(region), out=labels)
         np.maximum(best, score, out=best)
     labels = cv2.medianBlur(labels, 3).astype(np.uint8, copy=False)

@@ -95,20 +95,13 @@ class RegionSamples:
         """A doorway, a pole or a whole wall behind the head, in about the colour of the hair."""
         upper = labels[: self.size // 2]
         upper[upper == UNKNOWN] = BACKGROUND
-        centre, sides = (
-            rng.uniform(0.15, 0.85, 2),
-            (log_uniform(0.08, 2.5, rng), rng.uniform(0.6, 2)),
-        )
-        box = (
-            (centre * self.size).tolist(),
-            [side * self.size for side in sides],
-            rng.normal(0, 25),
-        )
-        shape = cv2.fillConvexPoly(np.zeros_like(labels), cv2.boxPoints(box).astype(np.int32), (1,))
+        centre = (self.size * rng.uniform(0.15, 0.85, 2)).tolist()
+        sides = self.size * log_uniform(0.08, 2.5, rng), self.size * rng.uniform(0.6, 2)
+        corners = cv2.boxPoints((centre, sides, rng.normal(0, 25))).astype(np.int32)
+        shape = cv2.fillConvexPoly(np.zeros_like(labels), corners, (1,))
         view = random_view(self.styles, self.size, rng).astype(np.float32)
-        hair = np.array(cv2.mean(image, (labels == HAIR).view(np.uint8))[:3]) * rng.uniform(
-            0.3, 1.4
-        )
+        hair = np.array(cv2.mean(image, (labels == HAIR).view(np.uint8))[:3])
+        hair *= rng.uniform(0.3, 1.4)
         view = (view - cv2.mean(view)[:3]) * rng.uniform(0, 0.6) + hair + rng.normal(0, 6, 3)
         # A little wider than the mask, or a rim of the old background would give the outline away.
         behind = cv2.dilate((labels == BACKGROUND).view(np.uint8), np.ones((3, 3)))
