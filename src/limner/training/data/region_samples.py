@@ -105,7 +105,7 @@ class RegionSamples:
         view = (view - cv2.mean(view)[:3]) * rng.uniform(0, 0.6) + hair + rng.normal(0, 6, 3)
         # A little wider than the mask, or a rim of the old background would give the outline away.
         behind = cv2.dilate((labels == BACKGROUND).view(np.uint8), np.ones((3, 3)))
-        _blend(image, view.clip(0, 255), behind & shape)
+        _blend(image, view.clip(0, 255), behind * shape)
 
     def _recolour(self, image: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> None:
         """Few of the photos have dark skin or grey hair."""
