@@ -28,7 +28,7 @@ from limner.transfer import brushwork, patches
 from limner.transfer.backdrop import plain_parts
 from limner.transfer.features import draw_features
 from limner.transfer.guides import source_guides, target_guides
-from limner.transfer.lines import contours, inked
+from limner.transfer.lines import contours
 from limner.transfer.painters import save_painter
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import BACKGROUND, GROUP_OF, SKIN, Picture, Portrait
@@ -36,6 +36,7 @@ from limner.transfer.stages import silent
 from limner.transfer.tones import (
     blur,
     blur_within,
+    darkened,
     filled,
     from_levels,
     mix,
@@ -244,7 +245,7 @@ def repaint(mean, works, lenders):
 
 def finish(tones, lines, ink):
     """The pixels, outlined; a drawing's are shades of its ink on its paper."""
-    pixels = to_pixels(inked(tones, lines))
+    pixels = to_pixels(darkened(tones, lines))
     if ink is None:
         return pixels
     light, paper = tones[..., 0], np.percentile(pixels, 90, axis=(0, 1))

@@ -17,7 +17,7 @@ from limner.transfer.portrait import (
     face_size,
     nodes_over,
 )
-from limner.transfer.tones import blur, blur_within, filled, plane, times, weighted_mean
+from limner.transfer.tones import blur, blur_within, darkened, filled, plane, times, weighted_mean
 
 CHART = 48  # px: the side of a picture of the mean face and what lies round it
 # The most that a painted face lends of its light and its hues: more would be a beard or a veil.
@@ -71,7 +71,7 @@ def shade_figures(aim: np.ndarray, sitter: Portrait, work: Portrait) -> None:
     gloom = np.interp(behind, GLOOMY, (MOST_GLOOM, 0)) * np.interp(lit - behind, (0, 40), (0, 1))
     background, skin, *_ = cv2.split(sitter.groups)
     shade = float(gloom) * remoteness(sitter) * (1 - background - skin / 2)
-    aim[:] = times(aim, 1 - shade, 1 - shade / 2, 1 - shade / 2)
+    aim[:] = darkened(aim, shade)
 
 
 def _modelling(light: np.ndarray, portrait: Portrait) -> float:

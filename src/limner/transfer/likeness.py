@@ -6,7 +6,7 @@ import numpy as np
 from limner.detection import regions
 from limner.detection.regions import mask_of
 from limner.transfer.portrait import HAIR, SKIN, Portrait, face_size, face_window
-from limner.transfer.tones import blur, blur_within, times, weighted_mean
+from limner.transfer.tones import blur, blur_within, darkened, times, weighted_mean
 
 # The most that skin's level may rise, as a factor: in paint, and where paper shows through it.
 MOST_LIGHT = (1.05, 1.25)
@@ -28,7 +28,7 @@ def keep_complexion(tones: np.ndarray, sitter: Portrait, drawn: float) -> None:
     painted, true = (weighted_mean(each, sitter.complexion)[0] for each in (tones, sitter.tones))
     most = np.interp(drawn, (0, 1), MOST_LIGHT) * true + 4
     paler = float(max(1 - most / (max(painted, 0) + 1), 0)) * sitter.groups[..., SKIN]
-    tones -= times(tones, paler, paler / 2, paler / 2)
+    tones[:] = darkened(tones, paler)
 
     skin = np.maximum(sitter.groups[..., SKIN], sitter.mask(regions.SKIN))
     skin *= 1 - sitter.mask(regions.EYES, regions.MOUTH)

@@ -9,7 +9,16 @@ from limner.transfer import pencil
 from limner.transfer.lighting import remoteness
 from limner.transfer.palette import Sitting
 from limner.transfer.portrait import CLOTHES, HAIR, SKIN, Picture, Portrait
-from limner.transfer.tones import blur, energy, mix, times, to_pixels, total, weighted_mean
+from limner.transfer.tones import (
+    blur,
+    darkened,
+    energy,
+    mix,
+    times,
+    to_pixels,
+    total,
+    weighted_mean,
+)
 
 PEN = 1.05  # px
 
@@ -36,11 +45,6 @@ def contours(portrait: Portrait) -> np.ndarray:
     return np.maximum(lines, blur(jaws / np.float32(255), 0.8) * inside)
 
 
-def inked(tones: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """The tones, darkened by `(H, W)` lines from 0 to 1."""
-    return times(tones, 1 - lines, 1 - lines / 2, 1 - lines / 2)
-
-
 def outlined(tones: np.ndarray, marks: np.ndarray, sitting: Sitting, firm: float) -> np.ndarray:
     """Draw features, folds and outline this firmly. The line swells and thins with the marks."""
     sitter = sitting.sitter
@@ -54,7 +58,7 @@ def outlined(tones: np.ndarray, marks: np.ndarray, sitting: Sitting, firm: float
         beards = blur(sitter.groups[..., HAIR].copy(), 2)
         edges *= (1 - 3 * beards * sitter.mask(regions.SKIN, regions.LIPS, softness=4) ** 4).clip(0)
         lines = np.maximum(lines, firm**2 * pressure * contours(sitter) * edges)
-    return inked(tones, lines)
+    return darkened(tones, lines)
 
 
 def as_drawing(sitting: Sitting) -> np.ndarray:

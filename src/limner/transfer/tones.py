@@ -63,6 +63,11 @@ def blur_within(image: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndar
     return times(blur(times(image, weights), sigma), 1 / counts)
 
 
+def darkened(tones: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """The tones under an `(H, W)` shade from 0 to 1. Hues lose half as much as the light."""
+    return times(tones, 1 - shade, 1 - shade / 2, 1 - shade / 2)
+
+
 def mix(under: np.ndarray, over: np.ndarray, opacity: np.ndarray) -> np.ndarray:
     """Lay one float32 image over another, through an `(H, W)` float32 opacity."""
     return cv2.blendLinear(under, over, 1 - opacity, opacity)

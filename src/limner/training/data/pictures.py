@@ -20,7 +20,6 @@ from limner.geometry.crop import MARGIN, Crop
 from limner.images import read_image
 from limner.markup import N_POINTS
 from limner.parallel import available_cores, map_in_threads
-from limner.progress import track
 
 # In a picture's regions, a pixel that has no label.
 UNKNOWN = 255
@@ -132,9 +131,7 @@ def _is_complete(face: Face) -> bool:
 def read_images(paths: Iterable[Path]) -> dict[Path, TrainingImage]:
     """Each path's image, with no labels yet."""
     paths = list(paths)
-    images = track(
-        map_in_threads(read_image, paths, available_cores()), "Reading", total=len(paths)
-    )
+    images = map_in_threads(read_image, paths, available_cores(), "Reading")
     return {
         path: TrainingImage(path.stem, pixels) for path, pixels in zip(paths, images, strict=True)
     }
